@@ -1,0 +1,24 @@
+# Settings for probekit's own programs. None of this reaches a project that uses the library.
+
+option(PROBEKIT_WERROR "Treat warnings as errors" OFF)
+option(PROBEKIT_UNITY "Compile each test area as one file: the quickest full build" OFF)
+option(PROBEKIT_PCH "Precompile Asio and Catch2: the quickest rebuild" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+# An imported target's headers count as system headers, which would hide our own warnings.
+set_target_properties(probekit::core PROPERTIES SYSTEM OFF IMPORTED_NO_SYSTEM ON)
+
+# Gives one of our own targets the project's warnings.
+function(probekit_warnings target)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion $<$<BOOL:${PROBEKIT_WERROR}>:-Werror>)
+  # Asio 1.22 does not notice that Clang has coroutines with libstdc++.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    target_compile_definitions(${target} PRIVATE ASIO_HAS_CO_AWAIT=1 ASIO_HAS_STD_COROUTINE=1)
+  endif()
+endfunction()

@@ -1,0 +1,140 @@
+# Defines the probekit:: targets. The source tree and the installed package share this file, so
+# both look for dependencies in the same way, and only for those that a component needs.
+
+# In order: each component includes those before it.
+set(probekit_ALL_COMPONENTS core tls grpc http manifest)
+
+function(_probekit_import target include_dir library)
+  if(include_dir AND library AND NOT TARGET ${target})
+    add_library(${target} UNKNOWN IMPORTED)
+    set_target_properties(${target} PROPERTIES
+      IMPORTED_LOCATION "${library}" INTERFACE_INCLUDE_DIRECTORIES "${include_dir}")
+  endif()
+endfunction()
+
+# Sets _probekit_dependency to the first of the arguments that is a target, or to nothing.
+macro(_probekit_pick)
+  set(_probekit_dependency "")
+  foreach(_probekit_candidate ${ARGN})
+    if(NOT _probekit_dependency AND TARGET ${_probekit_candidate})
+      set(_probekit_dependency ${_probekit_candidate})
+    endif()
+  endforeach()
+endmacro()
+
+# Prefers a target that the project or its package manager provides. Debian has no CMake package
+# for these libraries, so there we look for the files.
+macro(_probekit_find_library package header library)
+  _probekit_pick(${ARGN})
+  if(NOT _probekit_dependency)
+    find_package(${package} CONFIG QUIET)
+    _probekit_pick(${ARGN})
+  endif()
+  if(NOT _probekit_dependency)
+    find_path(probekit_${library}_INCLUDE_DIR ${header})
+    find_library(probekit_${library}_LIBRARY ${library})
+    _probekit_import(probekit_dependency::${library}
+      "${probekit_${library}_INCLUDE_DIR}" "${probekit_${library}_LIBRARY}")
+    _probekit_pick(probekit_dependency::${library})
+  endif()
+endmacro()
+
+macro(_probekit_find_core)
+  set(_probekit_needs "standalone Asio 1.22 or later (apt: libasio-dev, Conan and vcpkg: asio)")
+  find_package(Threads QUIET)
+  if(NOT TARGET asio::asio)
+    find_package(asio CONFIG QUIET)
+  endif()
+  if(NOT TARGET asio::asio AND NOT TARGET probekit_dependency::asio)
+    find_path(probekit_asio_INCLUDE_DIR asio.hpp)
+    if(probekit_asio_INCLUDE_DIR)
+      add_library(probekit_dependency::asio INTERFACE IMPORTED)
+      target_include_directories(probekit_dependency::asio INTERFACE "${probekit_asio_INCLUDE_DIR}")
+    endif()
+  endif()
+  _probekit_pick(asio::asio probekit_dependency::asio)
+  if(_probekit_dependency AND TARGET Threads::Threads)
+    list(APPEND _probekit_dependency Threads::Threads)
+  endif()
+endmacro()
+
+macro(_probekit_find_tls)
+  set(_probekit_needs "OpenSSL 3 (apt: libssl-dev, Conan and vcpkg: openssl)")
+  if(NOT TARGET OpenSSL::SSL)
+    find_package(OpenSSL 3 QUIET)
+  endif()
+  _probekit_pick(OpenSSL::SSL)
+  if(_probekit_dependency)
+    list(APPEND _probekit_dependency OpenSSL::Crypto)
+  endif()
+endmacro()
+
+macro(_probekit_find_grpc)
+  set(_probekit_needs "nghttp2 (apt: libnghttp2-dev, Conan: libnghttp2, vcpkg: nghttp2)")
+  _probekit_find_library(libnghttp2 nghttp2/nghttp2.h nghttp2
+    libnghttp2::libnghttp2 libnghttp2::nghttp2 nghttp2::nghttp2)
+endmacro()
+
+macro(_probekit_find_http)
+  set(_probekit_needs
+    "llhttp 8.1 or 9 (apt: libllhttp-dev, on Debian 12 node-llhttp, Conan and vcpkg: llhttp)")
+  _probekit_find_library(llhttp llhttp.h llhttp
+    llhttp::llhttp llhttp::llhttp_static llhttp::llhttp_shared probekit_llhttp)
+  if(NOT _probekit_dependency)
+    _probekit_compile_llhttp()
+    _probekit_pick(probekit_llhttp)
+  endif()
+endmacro()
+
+# Debian 12 ships llhttp as C sources alone.
+macro(_probekit_compile_llhttp)
+  find_path(probekit_llhttp_SOURCE_DIR llhttp.c PATH_SUFFIXES share/llhttp)
+  if(probekit_llhttp_SOURCE_DIR)
+    enable_language(C)
+    add_library(probekit_llhttp STATIC EXCLUDE_FROM_ALL
+      "${probekit_llhttp_SOURCE_DIR}/llhttp.c"
+      "${probekit_llhttp_SOURCE_DIR}/api.c"
+      "${probekit_llhttp_SOURCE_DIR}/http.c")
+    target_include_directories(probekit_llhttp SYSTEM
+      PUBLIC "${probekit_llhttp_SOURCE_DIR}/../include/llhttp")
+    # Version 9 is always strict. Without this, 8.1 lets junk follow a chunk.
+    target_compile_definitions(probekit_llhttp PUBLIC LLHTTP_STRICT_MODE=1)
+    set_target_properties(probekit_llhttp PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
+  endif()
+endmacro()
+
+macro(_probekit_find_manifest)
+  set(_probekit_needs "libyaml (apt: libyaml-dev, Conan and vcpkg: libyaml)")
+  _probekit_find_library(yaml yaml.h yaml yaml)
+endmacro()
+
+# Defines the components up to `last`, with `scope` empty or GLOBAL. If a dependency is missing,
+# it stops there and leaves a sentence in probekit_MISSING.
+macro(probekit_define_components last include_dir scope)
+  set(probekit_MISSING "")
+  set(_probekit_previous "")
+  foreach(_probekit_name IN LISTS probekit_ALL_COMPONENTS)
+    if(NOT TARGET probekit::${_probekit_name})
+      cmake_language(CALL _probekit_find_${_probekit_name})
+      if(NOT _probekit_dependency)
+        set(probekit_MISSING "probekit::${_probekit_name} needs ${_probekit_needs}")
+        break()
+      endif()
+      add_library(probekit::${_probekit_name} INTERFACE IMPORTED ${scope})
+      target_link_libraries(probekit::${_probekit_name}
+        INTERFACE ${_probekit_previous} ${_probekit_dependency})
+      if(_probekit_name STREQUAL "core")
+        target_include_directories(probekit::core INTERFACE "${include_dir}")
+        target_compile_features(probekit::core INTERFACE cxx_std_20)
+      endif()
+    endif()
+    if(_probekit_name STREQUAL "${last}")
+      break()
+    endif()
+    set(_probekit_previous probekit::${_probekit_name})
+  endforeach()
+  if(TARGET probekit::manifest AND NOT TARGET probekit::probekit)
+    add_library(probekit::probekit INTERFACE IMPORTED ${scope})
+    target_link_libraries(probekit::probekit INTERFACE probekit::manifest)
+  endif()
+endmacro()

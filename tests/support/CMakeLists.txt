@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(test_support STATIC ${sources})
+target_include_directories(test_support PUBLIC "${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(test_support PUBLIC OpenSSL::SSL OpenSSL::Crypto Threads::Threads)
+target_compile_definitions(test_support
+  PRIVATE PROBEKIT_SERVERS_DIR="${PROJECT_SOURCE_DIR}/build/deps/servers")
+set_target_properties(test_support PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+probekit_warnings(test_support)
