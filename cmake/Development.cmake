@@ -1,12 +1,14 @@
 # Settings for probekit's own programs. None of this reaches a project that uses the library.
 
 option(PROBEKIT_WERROR "Treat warnings as errors" OFF)
-option(PROBEKIT_UNITY "Compile each test area as one file: the quickest full build" OFF)
+option(PROBEKIT_UNITY "Compile each program as one file: the quickest full build" OFF)
 option(PROBEKIT_PCH "Precompile Asio and Catch2: the quickest rebuild" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_UNITY_BUILD ${PROBEKIT_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 

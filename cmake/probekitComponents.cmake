@@ -71,8 +71,7 @@ endmacro()
 
 macro(_probekit_find_grpc)
   set(_probekit_needs "nghttp2 (apt: libnghttp2-dev, Conan: libnghttp2, vcpkg: nghttp2)")
-  _probekit_find_library(libnghttp2 nghttp2/nghttp2.h nghttp2
-    libnghttp2::libnghttp2 libnghttp2::nghttp2 nghttp2::nghttp2)
+  _probekit_find_library(nghttp2 nghttp2/nghttp2.h nghttp2 nghttp2::nghttp2 libnghttp2::nghttp2)
 endmacro()
 
 macro(_probekit_find_http)
@@ -98,7 +97,7 @@ macro(_probekit_compile_llhttp)
     target_include_directories(probekit_llhttp SYSTEM
       PUBLIC "${probekit_llhttp_SOURCE_DIR}/../include/llhttp")
     # Version 9 is always strict. Without this, 8.1 lets junk follow a chunk.
-    target_compile_definitions(probekit_llhttp PUBLIC LLHTTP_STRICT_MODE=1)
+    target_compile_definitions(probekit_llhttp PRIVATE LLHTTP_STRICT_MODE=1)
     set_target_properties(probekit_llhttp PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
   endif()
 endmacro()

@@ -9,8 +9,6 @@ function(probekit_test_area area)
   target_link_libraries(test_${area} PRIVATE probekit::probekit test_support Catch2::Catch2WithMain)
   target_compile_definitions(test_${area} PRIVATE PROBEKIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   probekit_warnings(test_${area})
-  set_target_properties(test_${area} PROPERTIES
-    UNITY_BUILD ${PROBEKIT_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   if(PROBEKIT_PCH)
     target_precompile_headers(test_${area} PRIVATE <asio.hpp> <chrono> <filesystem> <fstream>
       <functional> <iostream> <map> <random> <sstream> <thread> <variant> support/catch.hpp)

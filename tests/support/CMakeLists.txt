@@ -4,5 +4,5 @@ target_include_directories(test_support PUBLIC "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(test_support PUBLIC OpenSSL::SSL OpenSSL::Crypto Threads::Threads)
 target_compile_definitions(test_support
   PRIVATE PROBEKIT_SERVERS_DIR="${PROJECT_SOURCE_DIR}/build/deps/servers")
-set_target_properties(test_support PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(test_support PROPERTIES UNITY_BUILD ON)
 probekit_warnings(test_support)

@@ -1,0 +1,90 @@
+# What must compile, with which dependencies, and what must not.
+
+set(CMAKE_UNITY_BUILD OFF)
+
+# The headers that need more than Asio, by component. All others belong to `core`.
+set(tls_headers tls.hpp)
+set(grpc_headers grpc.hpp)
+set(http_headers http_get.hpp health_server.hpp presets.hpp)
+set(manifest_headers manifest.hpp manifest_container.hpp lint.hpp probekit.hpp testing/matchers.hpp)
+
+file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS
+  RELATIVE "${PROJECT_SOURCE_DIR}/include/probekit" "${PROJECT_SOURCE_DIR}/include/probekit/*.hpp")
+list(FILTER public_headers EXCLUDE REGEX "^detail/")
+set(core_headers ${public_headers})
+list(REMOVE_ITEM core_headers ${tls_headers} ${grpc_headers} ${http_headers} ${manifest_headers})
+
+function(write_includes file)
+  list(TRANSFORM ARGN REPLACE ".+" "#include <probekit/\\0>\n" OUTPUT_VARIABLE lines)
+  list(JOIN lines "" text)
+  file(CONFIGURE OUTPUT "${file}" CONTENT "${text}")
+endfunction()
+
+write_includes(core_headers.hpp ${core_headers})
+write_includes(public_headers.hpp ${public_headers})
+
+# Every library is installed here, so an absent one is played by a header that does not compile.
+set(tls_marker openssl/macros.h)
+set(grpc_marker nghttp2/nghttp2.h)
+set(http_marker llhttp.h)
+set(manifest_marker yaml.h)
+
+function(use_only component target)
+  target_link_libraries(${target} PRIVATE probekit::${component})
+  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+  probekit_warnings(${target})
+  set(later FALSE)
+  foreach(other IN LISTS probekit_ALL_COMPONENTS)
+    if(later)
+      file(CONFIGURE OUTPUT "absent/${other}/${${other}_marker}"
+        CONTENT "#error \"only probekit::${other} may need this library\"\n")
+      target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/absent/${other}")
+    elseif(other STREQUAL component)
+      set(later TRUE)
+    endif()
+  endforeach()
+endfunction()
+
+add_executable(test_headers two_units.cpp boost_asio.cpp)
+use_only(manifest test_headers)
+target_link_libraries(test_headers PRIVATE test_support Catch2::Catch2WithMain)
+target_compile_definitions(test_headers PRIVATE PROBEKIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_test(NAME headers COMMAND test_headers)
+
+add_executable(headers_no_exceptions no_exceptions.cpp)
+use_only(core headers_no_exceptions)
+target_compile_options(headers_no_exceptions PRIVATE -fno-exceptions)
+add_test(NAME headers.no_exceptions COMMAND headers_no_exceptions)
+add_dependencies(test_headers headers_no_exceptions)
+
+# Each header alone, with nothing beyond its component. Slow, so built only on request.
+add_custom_target(headers_alone)
+foreach(component IN LISTS probekit_ALL_COMPONENTS)
+  add_library(alone_${component} OBJECT EXCLUDE_FROM_ALL)
+  foreach(header IN LISTS ${component}_headers)
+    write_includes(alone/${header}.cpp ${header})
+    target_sources(alone_${component} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/alone/${header}.cpp")
+  endforeach()
+  use_only(${component} alone_${component})
+  set_target_properties(alone_${component} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  add_dependencies(headers_alone alone_${component})
+endforeach()
+target_link_libraries(alone_manifest PRIVATE Catch2::Catch2)
+
+function(expect_compile_error name handler strategy text)
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL wrong_handler.cpp)
+  use_only(core ${name})
+  target_compile_definitions(${name} PRIVATE HANDLER=${handler} STRATEGY=${strategy})
+  set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  add_test(NAME headers.${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/expect_error" "${text}"
+    "${CMAKE_COMMAND}" --build "${PROJECT_BINARY_DIR}" --target ${name})
+  set_tests_properties(headers.${name} PROPERTIES RESOURCE_LOCK build_tree)
+endfunction()
+
+expect_compile_error(sleep_as_probe ProbeHandler Sleep "cannot be a probe")
+expect_compile_error(tcp_as_hook LifecycleHandler TcpSocket "cannot be a lifecycle hook")
+
+# Other projects build these; this target shows them to clang-tidy.
+add_library(consumers OBJECT EXCLUDE_FROM_ALL ../packaging/consumer/core.cpp
+  ../packaging/consumer/full.cpp "${PROJECT_SOURCE_DIR}/conan/test_package/test_package.cpp")
+use_only(manifest consumers)

@@ -1,0 +1,28 @@
+// This file and boost_asio.cpp both include every public header, so anything that a header defines
+// without `inline` fails to link.
+
+#include <filesystem>
+#include <string>
+
+#include "headers/other_unit.hpp"
+#include "public_headers.hpp"
+#include "support/catch.hpp"
+#include "support/files.hpp"
+
+TEST_CASE("two translation units share a context's services") {
+  asio::io_context io;
+  probekit::testing::VirtualClock clock{io};
+  const probekit::TimePoint start = now_in_other_unit(io.get_executor());
+  clock.advance(std::chrono::hours{1});
+  CHECK(now_in_other_unit(io.get_executor()) - start == std::chrono::hours{1});
+}
+
+TEST_CASE("probekit.hpp includes every header beside it") {
+  const std::filesystem::path folder = PROBEKIT_SOURCE_DIR "/include/probekit";
+  const std::string umbrella = support::read_file(folder / "probekit.hpp");
+  for (const auto& entry : std::filesystem::directory_iterator{folder}) {
+    const std::string name = entry.path().filename();
+    if (entry.is_directory() || name == "probekit.hpp") continue;
+    CHECK_THAT(umbrella, ContainsSubstring("#include <probekit/" + name + ">"));
+  }
+}
