@@ -1,0 +1,48 @@
+#pragma once
+
+#include <concepts>
+#include <exception>
+#include <new>
+#include <string>
+#include <system_error>
+
+#include <probekit/detail/asio.hpp>
+#include <probekit/detail/io/linux.hpp>
+#include <probekit/result.hpp>
+
+namespace probekit::detail {
+
+/// Runs a context until `done` is set. Work that lingers does not hold the caller.
+inline void run_until(asio::io_context& context, const bool& done) {
+  while (!done && context.run_one() != 0) {
+  }
+}
+
+/// Calls `body` with a private context. What goes wrong on our side is unknown, not an exception.
+template <std::invocable<asio::io_context&> Body>
+Result run_blocking(Body body) noexcept {
+#if defined(__cpp_exceptions)
+  try {
+    asio::io_context context{1};
+    return body(context);
+  } catch (const std::bad_alloc&) {
+    return Result::unknown(Reason::out_of_resources, "out of memory");
+  } catch (const std::system_error& error) {
+    const bool shortage = is_shortage(error.code().value());
+    return Result::unknown(shortage ? Reason::out_of_resources : Reason::agent_error, error.what());
+  } catch (const std::exception& error) {
+    return Result::unknown(Reason::agent_error, error.what());
+  } catch (...) {
+    return Result::unknown(Reason::agent_error, "exception");
+  }
+#else
+  // Asio could only abort if its reactor found no descriptors.
+  if (const int error = spare_descriptors_error()) {
+    return Result::unknown(Reason::out_of_resources, error_text(error));
+  }
+  asio::io_context context{1};
+  return body(context);
+#endif
+}
+
+}  // namespace probekit::detail

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <netdb.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <probekit/detail/asio.hpp>
+#include <probekit/detail/io/descriptor.hpp>
+#include <probekit/detail/text.hpp>
+#include <probekit/dialer.hpp>
+#include <probekit/error.hpp>
+#include <probekit/result.hpp>
+#include <probekit/socket_options.hpp>
+
+namespace probekit::detail {
+
+using Addresses = std::vector<asio::ip::address>;
+
+/// A name's addresses, or why there are none; the message is the bare cause.
+using LookupResult = Expected<Addresses, Result>;
+
+/// The addresses of an IP literal or of `localhost`, which need no resolver, and so work in an
+/// image that has no /etc/hosts. Empty for any other name.
+inline Addresses fixed_addresses(const std::string& host) {
+  if (equals_ignoring_case(host, "localhost")) {
+    return {asio::ip::address_v4::loopback(), asio::ip::address_v6::loopback()};
+  }
+  asio::error_code error;
+  if (host.find(':') != std::string::npos) {
+    const auto address = asio::ip::make_address_v6(host, error);
+    return error ? Addresses{} : Addresses{address};
+  }
+  const auto address = asio::ip::make_address_v4(host, error);
+  return error ? Addresses{} : Addresses{address};
+}
+
+inline bool belongs_to(const asio::ip::address& address, IpFamily family) noexcept {
+  return family == IpFamily::any || (family == IpFamily::v4) == address.is_v4();
+}
+
+/// Nothing if the path is too long for a socket address.
+inline std::optional<Endpoint> unix_endpoint(std::string_view path) {
+  sockaddr_un address{};
+  if (path.size() >= sizeof address.sun_path) return std::nullopt;
+  address.sun_family = AF_UNIX;
+  std::copy(path.begin(), path.end(), std::begin(address.sun_path));
+  const bool is_abstract = path.starts_with('@');
+  if (is_abstract) address.sun_path[0] = '\0';
+  return Endpoint{&address, offsetof(sockaddr_un, sun_path) + path.size() + (is_abstract ? 0 : 1)};
+}
+
+/// Asks the system's resolver, which may block for a long time.
+inline LookupResult resolve_with_system(const std::string& name) {
+  addrinfo hints{};
+  hints.ai_socktype = SOCK_STREAM;
+  addrinfo* first = nullptr;
+  errno = 0;
+  const int status = ::getaddrinfo(name.c_str(), nullptr, &hints, &first);
+  const int error = status == EAI_MEMORY ? ENOMEM : errno;
+  if (status != 0) {
+    // Out of descriptors, the resolver says that the name is unknown; only errno tells. EAGAIN
+    // is left there by its ordinary non-blocking reads.
+    if (error != EAGAIN && is_shortage(error)) {
+      return Result::unknown(Reason::out_of_resources, error_text(error));
+    }
+    return Result::failure(Reason::name_not_found,
+                           status == EAI_NONAME ? "no such host" : ::gai_strerror(status));
+  }
+  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner{first, ::freeaddrinfo};
+  Addresses addresses;
+  for (const addrinfo* entry = first; entry != nullptr; entry = entry->ai_next) {
+    asio::ip::tcp::endpoint endpoint;
+    if (entry->ai_addrlen > endpoint.capacity()) continue;
+    std::memcpy(endpoint.data(), entry->ai_addr, entry->ai_addrlen);
+    addresses.push_back(endpoint.address());
+  }
+  return addresses;
+}
+
+}  // namespace probekit::detail

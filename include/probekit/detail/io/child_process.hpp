@@ -1,0 +1,215 @@
+#pragma once
+
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstddef>
+#include <memory>
+#include <string_view>
+#include <utility>
+
+#include <probekit/command.hpp>
+#include <probekit/detail/asio.hpp>
+#include <probekit/detail/io/linux.hpp>
+#include <probekit/detail/io/pollable.hpp>
+#include <probekit/detail/io/reaping.hpp>
+#include <probekit/detail/io/spawn.hpp>
+
+namespace probekit::detail {
+
+/// One child, from `posix_spawn` until it is reaped. The wait for its exit owns it.
+class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
+ public:
+  ChildProcess(Executor executor, const Command& command, ProcessEvents events)
+      : executor_(std::move(executor)),
+        events_(std::move(events)),
+        keep_descendants_(command.keep_descendants) {}
+
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+
+  // NOLINTNEXTLINE(bugprone-exception-escape): only without memory, for a child that will not die
+  ~ChildProcess() { destroy(); }
+
+  static SendSignal start(const Executor& executor, const Command& command, ProcessEvents events) {
+    const auto self = std::make_shared<ChildProcess>(executor, command, std::move(events));
+    if (auto started = self->launch(command); !started) {
+      self->destroy();
+      asio::post(executor, [self, exit = started.error()] { self->report(exit); });
+    }
+    return [weak = self->weak_from_this()](int signal) {
+      if (const auto child = weak.lock()) child->send(signal);
+    };
+  }
+
+ private:
+  static constexpr std::array streams{OutputStream::standard_output, OutputStream::standard_error};
+  static constexpr std::size_t read_size = 16'384;
+
+  Pollable& pipe_of(OutputStream stream) noexcept {
+    return stream == OutputStream::standard_output ? output_ : errors_;
+  }
+
+  Expected<void, Exit> launch(const Command& command) {
+    if (exit_statuses_are_discarded()) {
+      return Exit{.error = Reason::agent_error,
+                  .message = "this program ignores SIGCHLD, so the exit status would be lost"};
+    }
+    const auto pid = spawn(command);
+    if (!pid) return pid.error();
+    pid_ = *pid;
+    Descriptor process;
+    int error = open_process(pid_, process);
+    process_ = Pollable{std::move(process)};
+    for (const OutputStream stream : streams) {
+      if (error == 0 && pipe_of(stream)) error = await_output(stream);
+    }
+    if (error == 0) error = await_exit();
+    if (error == 0) return {};
+    return Exit{.error = is_shortage(error) ? Reason::out_of_resources : Reason::agent_error,
+                .message = "cannot watch the process: " + error_text(error)};
+  }
+
+  Expected<pid_t, Exit> spawn(const Command& command) {
+    SpawnSettings settings;
+    std::array<Descriptor, 2> write_ends;
+    settings.silence(STDIN_FILENO);
+    if (command.output == OutputMode::capture) {
+      for (const OutputStream stream : streams) {
+        const bool is_output = stream == OutputStream::standard_output;
+        Descriptor read_end;
+        Descriptor& write_end = is_output ? write_ends[0] : write_ends[1];
+        if (const int error = open_pipe(read_end, write_end)) return start_fault(error);
+        settings.redirect(is_output ? STDOUT_FILENO : STDERR_FILENO, write_end.get());
+        pipe_of(stream) = Pollable{std::move(read_end)};
+      }
+    } else if (command.output == OutputMode::standard_error) {
+      settings.redirect(STDOUT_FILENO, STDERR_FILENO);
+    }
+    return settings.spawn(command);
+  }
+
+  int await_exit() {
+    return process_.wait(executor_, Pollable::readable,
+                         [self = shared_from_this()] { self->on_exit_ready(); });
+  }
+
+  int await_output(OutputStream stream) {
+    return pipe_of(stream).wait(executor_, Pollable::readable, [weak = weak_from_this(), stream] {
+      if (const auto self = weak.lock()) self->on_output_ready(stream);
+    });
+  }
+
+  /// One read for each turn of the event loop. The next wait begins before the callback, so that
+  /// one that throws does not leave the child blocked on a full pipe.
+  void on_output_ready(OutputStream stream) {
+    Pollable& pipe = pipe_of(stream);
+    if (!pipe) return;
+    std::array<char, read_size> buffer;  // NOLINT(*-member-init): read fills what is used
+    const ssize_t count = ::read(pipe.get(), buffer.data(), buffer.size());
+    if (count == 0) return pipe.close();
+    await_output(stream);
+    if (count > 0) emit(stream, {buffer.data(), static_cast<std::size_t>(count)});
+  }
+
+  /// Reads what was written before the exit, and no more: a descendant may write for ever.
+  void drain(OutputStream stream) {
+    Pollable& pipe = pipe_of(stream);
+    int waiting = 0;
+    if (!pipe || ::ioctl(pipe.get(), FIONREAD, &waiting) != 0) return;
+    std::array<char, read_size> buffer;  // NOLINT(*-member-init): read fills what is used
+    for (auto left = static_cast<std::size_t>(waiting); left > 0;) {
+      const ssize_t count = ::read(pipe.get(), buffer.data(), std::min(left, buffer.size()));
+      if (count <= 0) return;
+      left -= static_cast<std::size_t>(count);
+      emit(stream, {buffer.data(), static_cast<std::size_t>(count)});
+    }
+  }
+
+  void emit(OutputStream stream, std::string_view text) const {
+    if (events_.on_output) events_.on_output(stream, text);
+  }
+
+  void on_exit_ready() {
+    siginfo_t info{};
+    // Left unreaped for now: until then its id cannot pass to a stranger's process group.
+    if (::waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT) != 0) {
+      pid_ = 0;
+      return conclude({.error = Reason::agent_error,
+                       .message = "the exit status was lost: this program reaped the child"});
+    }
+    if (info.si_pid == 0) {
+      await_exit();
+      return;
+    }
+    if (!keep_descendants_) send(SIGKILL);
+    reap(std::exchange(pid_, 0));
+    const int signal = info.si_code == CLD_EXITED ? 0 : info.si_status;
+    conclude({.code = signal == 0 ? info.si_status : 128 + signal, .signal = signal});
+  }
+
+  void conclude(const Exit& exit) {
+    process_.close();
+#if defined(__cpp_exceptions)
+    try {
+      close_pipes();
+    } catch (...) {
+      asio::post(executor_, [self = shared_from_this(), exit] { self->report(exit); });
+      throw;
+    }
+#else
+    close_pipes();
+#endif
+    report(exit);
+  }
+
+  void close_pipes() {
+    for (const OutputStream stream : streams) {
+      drain(stream);
+      Pollable& pipe = pipe_of(stream);
+      if (keep_descendants_ && pipe && has_writer(pipe.get())) discard_until_closed(pipe.release());
+      pipe.close();
+    }
+  }
+
+  static bool has_writer(int pipe) noexcept {
+    pollfd state{.fd = pipe, .events = POLLIN, .revents = 0};
+    return ::poll(&state, 1, 0) >= 0 && (state.revents & POLLHUP) == 0;
+  }
+
+  void report(const Exit& exit) {
+    const ProcessEvents events = std::exchange(events_, {});
+    if (events.on_exit) events.on_exit(exit);
+  }
+
+  void send(int signal) noexcept {
+    if (pid_ == 0) return;
+    if (signal == SIGKILL) keep_descendants_ = false;
+    ::kill(signal == SIGKILL ? -pid_ : pid_, signal);
+  }
+
+  void destroy() {
+    send(SIGKILL);
+    if (pid_ != 0) reap_killed(std::exchange(pid_, 0), process_.get());
+    process_.close();
+    output_.close();
+    errors_.close();
+  }
+
+  Executor executor_;
+  ProcessEvents events_;
+  Pollable process_;
+  Pollable output_;
+  Pollable errors_;
+  /// 0 before the start and once reaped.
+  pid_t pid_ = 0;
+  bool keep_descendants_;
+};
+
+}  // namespace probekit::detail

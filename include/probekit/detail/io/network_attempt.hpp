@@ -1,0 +1,298 @@
+#pragma once
+
+#include <sys/socket.h>
+
+#include <array>
+#include <cerrno>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <probekit/detail/io/connector.hpp>
+#include <probekit/detail/io/pollable.hpp>
+#include <probekit/detail/io/route.hpp>
+#include <probekit/detail/io/socket_calls.hpp>
+#include <probekit/detail/io/tls_session.hpp>
+#include <probekit/result.hpp>
+#include <probekit/strategy.hpp>
+
+namespace probekit::detail {
+
+/// The I/O of one attempt of a network strategy: lookup, connection, TLS and timings. A derived
+/// class speaks its protocol by reacting to the `on_` calls with `send`, `dial` and `finish`.
+///
+/// The attempt's slot owns it and pending work holds it weakly, so it goes when the attempt ends.
+/// Start one with `launch<Derived>(attempt, ...)`.
+class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
+ public:
+  explicit NetworkAttempt(Attempt attempt) noexcept : attempt_(std::move(attempt)) {}
+  NetworkAttempt(const NetworkAttempt&) = delete;
+  NetworkAttempt& operator=(const NetworkAttempt&) = delete;
+  virtual ~NetworkAttempt() = default;
+
+  template <std::derived_from<NetworkAttempt> Derived, class... Arguments>
+  static void launch(const Attempt& attempt, Arguments&&... arguments) {
+    const std::shared_ptr<NetworkAttempt> self =
+        std::make_shared<Derived>(attempt, std::forward<Arguments>(arguments)...);
+    self->on_start();
+    if (attempt.finished()) return;
+    attempt.slot().assign([self](asio::cancellation_type) { self->on_signal(); });
+  }
+
+ protected:
+  /// The time to `dial`.
+  virtual void on_start() = 0;
+
+  /// Connected, and past any handshake; `protocol` is what ALPN chose. Reading starts after it.
+  virtual void on_connected(std::string_view protocol) = 0;
+
+  /// Bytes came; the view lasts only for the call.
+  virtual void on_data(std::string_view bytes) = 0;
+
+  /// All that was given to `send` has been written.
+  virtual void on_sent() {}
+
+  /// The connection could not be made, or is over and has been closed. An orderly end, in TLS
+  /// with or without close_notify, has no fault. A fault with `Status::unknown` is our own. Its
+  /// message is the bare cause, such as "dial tcp 127.0.0.1:80: connect: connection refused".
+  virtual void on_closed(std::optional<Result> fault) = 0;
+
+  /// The verdict at the deadline. `overdue` names the phase, and may be unknown: keep that.
+  virtual Result on_deadline(Result overdue) { return overdue; }
+
+  const Attempt& attempt() const noexcept { return attempt_; }
+
+  /// Hangs up, then connects. `on_connected` or `on_closed` may come inline. `alpn` is in the
+  /// wire format, and must be a literal.
+  void dial(std::shared_ptr<const Route> route, std::string_view alpn = {}) {
+    hang_up();
+    route_ = std::move(route);
+    alpn_ = alpn;
+    const auto connector = std::make_shared<Connector>(
+        attempt_, route_, [weak = weak_from_this()](Connector::Outcome outcome) {
+          if (const auto self = weak.lock()) self->on_dialed(outcome);
+        });
+    connector_ = connector;
+    enter(Phase::connecting);
+    connector->start();
+  }
+
+  /// Queues bytes, from `on_connected` or `on_data`. They leave in one write when that returns.
+  void send(std::string_view bytes) {
+    if (bytes.empty() || !socket_) return;
+    if (!tls_) {
+      outbox_ += bytes;
+    } else if (!tls_->send(bytes, outbox_)) {
+      write_fault_ = tls_->fault();
+    }
+  }
+
+  /// Closes the connection, if any. Nothing more is heard of it.
+  void hang_up() {
+    enter(Phase::idle);
+    ++connection_;
+    if (socket_ && route_->close_by_reset) {
+      reset_at_close(socket_.get());
+    } else if (tls_ && !awaiting_room_) {
+      // A goodbye in the middle of a half-written record would be noise.
+      tls_->close(outbox_);
+      if (!outbox_.empty()) ::send(socket_.get(), outbox_.data(), outbox_.size(), quiet_send_flags);
+    }
+    connector_.reset();
+    tls_.reset();
+    socket_.close();
+    outbox_.clear();
+    write_fault_.reset();
+    written_ = replies_queued_ = writes_ = 0;
+    awaiting_data_ = awaiting_room_ = false;
+  }
+
+  /// Hangs up and gives the result, with the timings, and with TLS's warning in place of a success.
+  void finish(Result result) {
+    hang_up();
+    if (tls_warning_ && result.status == Status::success) {
+      result.status = tls_warning_->status;
+      result.reason = tls_warning_->reason;
+      result.message = tls_warning_->message;
+    }
+    result.timings = timings_;
+    attempt_.finish(std::move(result));
+  }
+
+  /// For a derived class's own handlers: runs `step` if the attempt still wants it.
+  template <class Step>
+  static void resume(const std::weak_ptr<NetworkAttempt>& weak, Step step) {
+    const auto self = weak.lock();
+    if (!self || self->attempt_.finished()) return;
+    const Attempt unknown_if_thrown = self->attempt_;
+    step(*self);
+  }
+
+ private:
+  enum class Phase : std::uint8_t { idle, connecting, handshaking, awaiting_reply, reading };
+
+  /// One read for each turn of the event loop, so that a flood starves nobody.
+  static constexpr std::size_t read_size = 16'384;
+  /// Reading pauses while this much that the peer provoked, such as acknowledgements, is unsent.
+  static constexpr std::size_t max_replies_queued = 262'144;
+
+  void enter(Phase next) {
+    if (phase_ == next) return;
+    const TimePoint now = attempt_.now();
+    if (phase_ == Phase::connecting) connector_->add_timings(timings_);
+    if (phase_ == Phase::handshaking) timings_.tls += now - phase_start_;
+    if (phase_ == Phase::awaiting_reply && next == Phase::reading) {
+      timings_.first_byte += now - phase_start_;
+    }
+    phase_ = next;
+    phase_start_ = now;
+  }
+
+  void on_signal() {
+    if (attempt_.finished()) return hang_up();
+    const char* const cause =
+        phase_ == Phase::handshaking ? "TLS handshake timeout" : "i/o timeout";
+    finish(on_deadline(phase_ == Phase::connecting ? connector_->overdue()
+                                                   : Result::failure(Reason::timeout, cause)));
+  }
+
+  void close_with(std::optional<Result> fault) {
+    hang_up();
+    on_closed(std::move(fault));
+  }
+
+  void on_dialed(Connector::Outcome& outcome) {
+    if (!outcome) return close_with(outcome.error());
+    socket_ = std::move(*outcome);
+    const std::uint32_t connection = connection_;
+    if (route_->tls) {
+      enter(Phase::handshaking);
+      auto session = route_->tls->open(attempt_.get_executor(),
+                                       {route_->host, route_->port, route_->unix_path(), alpn_});
+      if (!session) return close_with(session.error());
+      tls_ = std::move(*session);
+      decrypt({});
+    } else {
+      enter(Phase::awaiting_reply);
+      on_connected({});
+    }
+    if (connection == connection_) carry_on();
+  }
+
+  void read() {
+    awaiting_data_ = false;
+    std::array<char, read_size> buffer;  // NOLINT(*-member-init): recv fills what is used
+    const ssize_t count = ::recv(socket_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
+    if (count == 0) return on_end_of_stream();
+    if (count < 0) {
+      return errno == EAGAIN || errno == EINTR ? carry_on()
+                                               : close_with(transfer_fault("read", errno));
+    }
+    const std::string_view bytes{buffer.data(), static_cast<std::size_t>(count)};
+    const std::uint32_t connection = connection_;
+    const std::size_t queued_before = outbox_.size();
+    tls_ ? decrypt(bytes) : deliver(bytes);
+    if (connection != connection_) return;
+    replies_queued_ += outbox_.size() - queued_before;
+    carry_on();
+  }
+
+  void on_end_of_stream() {
+    if (phase_ == Phase::handshaking) return close_with(Result::failure(Reason::tls, "EOF"));
+    // A failed write has taken the reset that this read would have reported.
+    close_with(std::exchange(write_fault_, std::nullopt));
+  }
+
+  void deliver(std::string_view bytes) {
+    enter(Phase::reading);
+    on_data(bytes);
+  }
+
+  void decrypt(std::string_view bytes) {
+    const std::uint32_t connection = connection_;
+    std::string plaintext;
+    const TlsState state = tls_->receive(bytes, plaintext, outbox_);
+    if (phase_ == Phase::handshaking && tls_->established()) {
+      enter(Phase::awaiting_reply);
+      if (!tls_warning_) tls_warning_ = tls_->warning();
+      on_connected(std::string{tls_->protocol()});
+    }
+    if (connection == connection_ && !plaintext.empty()) deliver(plaintext);
+    if (connection != connection_) return;
+    if (state == TlsState::failed) return close_with(tls_->fault());
+    if (state == TlsState::closed) on_end_of_stream();
+  }
+
+  /// Writes what is queued, then waits for whatever can come next.
+  void carry_on() {
+    const std::uint32_t connection = connection_;
+    if (!awaiting_room_ && !outbox_.empty()) write();
+    if (connection != connection_) return;
+    // After another fault in writing, the peer's reply may still be there to read.
+    if (write_fault_ && write_fault_->reason != Reason::connection_lost) {
+      return close_with(write_fault_);
+    }
+    if (awaiting_data_ || replies_queued_ > max_replies_queued) return;
+    awaiting_data_ = true;
+    await(Pollable::readable, &NetworkAttempt::read);
+  }
+
+  void write() {
+    // Nagle's algorithm never holds back the first write, so most probes save this call.
+    if (++writes_ == 2) send_without_delay(socket_.get());
+    const std::string_view rest = std::string_view{outbox_}.substr(written_);
+    const ssize_t count = ::send(socket_.get(), rest.data(), rest.size(), quiet_send_flags);
+    const int error = count < 0 && errno != EAGAIN && errno != EINTR ? errno : 0;
+    if (count > 0) written_ += static_cast<std::size_t>(count);
+    if (error == 0 && written_ < outbox_.size()) {
+      awaiting_room_ = true;
+      return await(Pollable::writable, &NetworkAttempt::on_room);
+    }
+    outbox_.clear();
+    written_ = replies_queued_ = 0;
+    if (error != 0) write_fault_ = transfer_fault("write", error);
+    if (error == 0 && phase_ != Phase::handshaking) on_sent();
+  }
+
+  void on_room() {
+    awaiting_room_ = false;
+    carry_on();
+  }
+
+  void await(Pollable::Event event, void (NetworkAttempt::*step)()) {
+    const int error = socket_.wait(attempt_.get_executor(), event,
+                                   [weak = weak_from_this(), connection = connection_, step] {
+                                     resume(weak, [&](NetworkAttempt& self) {
+                                       if (connection == self.connection_) (self.*step)();
+                                     });
+                                   });
+    if (error != 0) close_with(Result::unknown(Reason::out_of_resources, error_text(error)));
+  }
+
+  Attempt attempt_;
+  std::shared_ptr<const Route> route_;
+  std::string_view alpn_;
+  std::shared_ptr<Connector> connector_;
+  Pollable socket_;
+  std::unique_ptr<TlsSession> tls_;
+  std::string outbox_;
+  std::size_t written_ = 0;
+  std::size_t replies_queued_ = 0;
+  std::size_t writes_ = 0;
+  std::optional<Result> write_fault_;
+  std::optional<Result> tls_warning_;
+  Timings timings_;
+  TimePoint phase_start_;
+  /// Changes at each hang-up, so that the rest of a step knows when its connection has gone.
+  std::uint32_t connection_ = 0;
+  Phase phase_ = Phase::idle;
+  bool awaiting_data_ = false;
+  bool awaiting_room_ = false;
+};
+
+}  // namespace probekit::detail

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+#include <utility>
+
+#include <probekit/detail/asio.hpp>
+#include <probekit/detail/callback.hpp>
+#include <probekit/detail/io/descriptor.hpp>
+
+namespace probekit::detail {
+
+/// A descriptor that can be waited for. The reactor learns of it only at the first wait, which a
+/// bare TCP probe of a local target never needs.
+class Pollable {
+ public:
+  using Event = asio::posix::stream_descriptor::wait_type;
+  static constexpr Event readable = asio::posix::stream_descriptor::wait_read;
+  static constexpr Event writable = asio::posix::stream_descriptor::wait_write;
+
+  Pollable() = default;
+  explicit Pollable(Descriptor descriptor) noexcept : unwatched_(std::move(descriptor)) {}
+
+  explicit operator bool() const noexcept { return unwatched_ || watched_; }
+
+  int get() noexcept { return watched_ ? watched_->native_handle() : unwatched_.get(); }
+
+  /// Calls `ready` when the event may have come, and not at all if this is closed first. It is
+  /// non-blocking from now on. Gives 0, or the errno that kept it from waiting.
+  int wait(const Executor& executor, Event event, Callback<> ready) {
+    if (!watched_) {
+      asio::error_code error;
+      watched_.emplace(executor).assign(unwatched_.get(), error);
+      if (error) {
+        watched_.reset();
+        return error.value();
+      }
+      unwatched_.release();
+    }
+    watched_->async_wait(event, [ready = std::move(ready)](asio::error_code error) {
+      if (error != asio::error::operation_aborted) ready();
+    });
+    return 0;
+  }
+
+  Descriptor release() {
+    if (watched_) unwatched_.reset(watched_->release());
+    watched_.reset();
+    return std::move(unwatched_);
+  }
+
+  void close() noexcept {
+    watched_.reset();
+    unwatched_.reset();
+  }
+
+ private:
+  Descriptor unwatched_;
+  std::optional<asio::posix::stream_descriptor> watched_;
+};
+
+}  // namespace probekit::detail

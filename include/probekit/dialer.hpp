@@ -1,0 +1,66 @@
+#pragma once
+
+#include <concepts>
+#include <functional>
+#include <utility>
+
+#include <probekit/detail/asio.hpp>
+#include <probekit/detail/io/linux.hpp>
+
+namespace probekit {
+
+/// A stream socket of any family.
+using Socket = asio::generic::stream_protocol::socket;
+
+/// One resolved address: IPv4, IPv6 or a Unix socket's path.
+using Endpoint = asio::generic::stream_protocol::endpoint;
+
+/// Told, once, how connecting went.
+using ConnectHandler = std::function<void(asio::error_code)>;
+
+/// A way to reach an address: from another network namespace, say, or through a socket pair in a
+/// test. `connect` gets a closed socket, must not block, and calls the handler on the socket's
+/// executor, inline if it likes. We cancel by closing the socket, which lives as long as the
+/// handler does.
+template <class D>
+concept Dialer = std::copy_constructible<D> &&
+                 requires(D& dialer, Socket& socket, const Endpoint& endpoint,
+                          ConnectHandler done) { dialer.connect(socket, endpoint, done); };
+
+/// Connects directly.
+struct DefaultDialer {
+  /// See `Dialer`. A socket that is already open is used as it is, so a wrapper can open it, set
+  /// options or bind it first.
+  void connect(Socket& socket, const Endpoint& endpoint, ConnectHandler done) const {
+    if (!socket.is_open()) {
+      // Asio's own open would let the descriptor leak into the host program's children.
+      detail::Descriptor descriptor;
+      asio::error_code error{
+          detail::open_socket(endpoint.protocol().family(), SOCK_STREAM, descriptor),
+          asio::system_category()};
+      if (!error) socket.assign(endpoint.protocol(), descriptor.get(), error);
+      if (!error) descriptor.release();
+      if (error) return done(error);
+    }
+    socket.async_connect(endpoint, std::move(done));
+  }
+};
+
+namespace detail {
+
+/// Any dialer, with its type erased. Empty for the default one, which has a shorter way.
+using AnyDialer = std::function<void(Socket&, const Endpoint&, ConnectHandler)>;
+
+template <Dialer D>
+AnyDialer erase_dialer([[maybe_unused]] const D& dialer) {
+  if constexpr (std::same_as<D, DefaultDialer>) {
+    return {};
+  } else {
+    return [held = dialer](Socket& socket, const Endpoint& endpoint, ConnectHandler done) mutable {
+      held.connect(socket, endpoint, std::move(done));
+    };
+  }
+}
+
+}  // namespace detail
+}  // namespace probekit

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <probekit/detail/expansion.hpp>
+#include <probekit/detail/text.hpp>
+#include <probekit/error.hpp>
+
+namespace probekit {
+
+/// Variables by name.
+using Variables = std::map<std::string, std::string, std::less<>>;
+
+/// The definition of a variable, whose value may refer to earlier ones.
+struct Variable {
+  /// Its name.
+  std::string name{};
+  /// Its value, before expansion.
+  std::string value{};
+};
+
+/// How to expand.
+struct ExpandOptions {
+  /// Make an undefined variable an error that names it. Default: it stays as written.
+  bool strict = false;
+};
+
+namespace detail {
+
+/// The most that one text, or one list of definitions, may expand to. Linux starts no command
+/// with more than 6 MiB of arguments and environment.
+inline constexpr std::size_t max_expanded_size = std::size_t{16} << 20U;
+
+inline Error expansion_too_large() { return Error{"$(VAR) expansion is larger than 16 MiB"}; }
+
+/// `find` gives a variable's value, or null.
+template <std::invocable<std::string_view> Find>
+Expected<std::string> expand_with(std::string_view text, Find find, ExpandOptions options) {
+  std::string expanded;
+  Error error;
+  const auto append = [&](std::string_view piece) {
+    if (expanded.size() + piece.size() > max_expanded_size) {
+      error = expansion_too_large();
+      return false;
+    }
+    expanded += piece;
+    return true;
+  };
+  const auto substitute = [&](std::string_view name, std::string_view written) {
+    if (const std::string* value = find(name)) return append(*value);
+    if (!options.strict) return append(written);
+    error = Error{"variable " + quote(name) + " is not defined"};
+    return false;
+  };
+  if (scan_references(text, append, substitute)) return expanded;
+  return error;
+}
+
+inline const std::string* find_variable(const Variables& variables, std::string_view name) {
+  const auto found = variables.find(name);
+  return found == variables.end() ? nullptr : &found->second;
+}
+
+}  // namespace detail
+
+/// Replaces each `$(NAME)` as the kubelet does: in one pass, with `$$` giving `$`, and without
+/// looking inside the values. It fails in strict mode, or if the result is over 16 MiB.
+inline Expected<std::string> expand(std::string_view text, const Variables& variables,
+                                    ExpandOptions options = {}) {
+  const auto find = [&](std::string_view name) { return detail::find_variable(variables, name); };
+  return detail::expand_with(text, find, options);
+}
+
+/// The text that expands to `text`, whatever the variables.
+inline std::string escape(std::string_view text) {
+  std::string escaped;
+  escaped.reserve(text.size());
+  for (const char c : text) escaped.append(c == '$' ? 2 : 1, c);
+  return escaped;
+}
+
+/// Adds `definitions` to `variables` in order, expanding each from what is defined so far, like a
+/// container's `env`. It fails in strict mode, or if the values come to over 16 MiB.
+inline Expected<Variables> expand_variables(const std::vector<Variable>& definitions,
+                                            Variables variables = {}, ExpandOptions options = {}) {
+  std::size_t total = 0;
+  for (const auto& [name, written] : definitions) {
+    auto value = expand(written, variables, options);
+    if (value) total += value->size();
+    if (total > detail::max_expanded_size) value = detail::expansion_too_large();
+    if (!value) return Error{"value of " + detail::quote(name) + ": " + value.error().message};
+    variables.insert_or_assign(name, std::move(*value));
+  }
+  return variables;
+}
+
+}  // namespace probekit

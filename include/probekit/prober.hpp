@@ -1,0 +1,121 @@
+#pragma once
+
+#include <chrono>
+#include <utility>
+
+#include <probekit/detail/asio.hpp>
+#include <probekit/detail/attempt_driver.hpp>
+#include <probekit/detail/blocking.hpp>
+#include <probekit/detail/completion.hpp>
+#include <probekit/duration.hpp>
+#include <probekit/result.hpp>
+#include <probekit/strategy.hpp>
+#include <probekit/target.hpp>
+
+namespace probekit {
+
+/// How results are judged.
+struct CheckOptions {
+  /// Make the kubelet's errors failures: an unknown port name, a command that cannot start, a
+  /// broken body, unworkable settings. Default: they are unknown for a probe, failures for a hook.
+  /// Trouble of our own stays unknown either way.
+  bool errors_as_failures = false;
+};
+
+/// Runs one strategy against one target, as often as asked and one attempt at a time. The strategy
+/// runs as a probe unless it can only be a hook. Like a socket, a `Prober` is used on its executor,
+/// which must be a strand if several threads run the context.
+class Prober {
+ public:
+  /// Prepares the strategy. Neither it nor the target is needed afterwards.
+  template <Strategy S>
+  Prober(Executor executor, const S& strategy, const Target& target = {}, CheckOptions options = {})
+      : executor_(std::move(executor)),
+        check_(strategy.prepare(Setup{executor_, target, detail::natural_role<S>})),
+        errors_as_failures_(options.errors_as_failures || detail::natural_role<S> == Role::hook) {}
+
+  /// Takes over `other`, attempt in flight included. `other` may then only be destroyed.
+  Prober(Prober&& other) noexcept = default;
+  Prober& operator=(Prober&&) = delete;
+
+  /// Cancels the attempt in flight, whose handler is still called.
+  ~Prober() { cancel(); }
+
+  /// Where attempts run.
+  const Executor& get_executor() const noexcept { return executor_; }
+
+  /// Makes one attempt, in at most `timeout` from name lookup to verdict; `no_deadline` suits a
+  /// hook. The signature is `void(Result)`. It completes once, never inline, on the handler's
+  /// executor. Any type of cancellation ends it as unknown with `Reason::cancelled`. A call while
+  /// an attempt is in flight gives unknown, and leaves that attempt alone.
+  template <asio::completion_token_for<void(Result)> Token>
+  auto async_check(Duration timeout, Token&& token) & {
+    return asio::async_initiate<Token, void(Result)>(
+        [this, timeout](auto handler) {
+          const auto slot = asio::get_associated_cancellation_slot(handler);
+          const detail::AttemptHandle started =
+              this->start(timeout, detail::make_completion<Result>(executor_, std::move(handler)));
+          detail::forward_cancellation(slot, executor_, [started] { started.cancel(); });
+        },
+        token);
+  }
+
+  /// Ends the attempt in flight, if any, as unknown with `Reason::cancelled`.
+  void cancel() { attempt_.cancel(); }
+
+ private:
+  detail::AttemptHandle start(Duration timeout, detail::Callback<Result> done) {
+    if (attempt_.running()) {
+      detail::AttemptHandle refused;
+      const auto busy = Result::unknown(Reason::agent_error, "an attempt is already in flight");
+      detail::start_attempt(executor_, detail::always(busy), {}, refused, std::move(done));
+      return refused;
+    }
+    detail::start_attempt(executor_, check_, {timeout, errors_as_failures_}, attempt_,
+                          std::move(done));
+    return attempt_;
+  }
+
+  Executor executor_;
+  PreparedCheck check_;
+  detail::AttemptHandle attempt_;
+  bool errors_as_failures_;
+};
+
+namespace detail {
+
+template <class S>
+inline constexpr Duration default_timeout =
+    natural_role<S> == Role::probe ? Duration{std::chrono::seconds{1}} : no_deadline;
+
+inline Result check_once(asio::io_context& context, Prober prober, Duration timeout) {
+  Result result;
+  bool done = false;
+  prober.async_check(timeout, [&](Result outcome) {
+    result = std::move(outcome);
+    done = true;
+  });
+  run_until(context, done);
+  return result;
+}
+
+}  // namespace detail
+
+/// Makes one attempt and waits for it, on a context of its own. The default timeout is the
+/// kubelet's: 1 s for a probe, none for a hook. It never throws, and is safe from any thread.
+template <Strategy S>
+Result check(const S& strategy, const Target& target = {},
+             Duration timeout = detail::default_timeout<S>, CheckOptions options = {}) noexcept {
+  return detail::run_blocking([&](asio::io_context& context) {
+    return detail::check_once(context, {context.get_executor(), strategy, target, options},
+                              timeout);
+  });
+}
+
+/// As above, for the default target: 127.0.0.1, with no named ports or variables.
+template <Strategy S>
+Result check(const S& strategy, Duration timeout, CheckOptions options = {}) noexcept {
+  return check(strategy, Target{}, timeout, options);
+}
+
+}  // namespace probekit

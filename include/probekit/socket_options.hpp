@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+
+namespace probekit {
+namespace detail {
+class TlsProvider;
+}  // namespace detail
+
+/// Which of a host's addresses may be used.
+enum class IpFamily : std::uint8_t {
+  any,  ///< All, in the resolver's order.
+  v4,   ///< IPv4 only.
+  v6,   ///< IPv6 only.
+};
+
+/// How `HttpGet`, `TcpSocket` and `Grpc` connect. The defaults are the kubelet's.
+struct SocketOptions {
+  /// Connect to this Unix socket instead of the host and port, which then only name the server.
+  /// `$(VAR)` is expanded; a leading `@` means the abstract namespace. Default: use TCP.
+  std::string unix_path{};
+  /// Which addresses to try.
+  IpFamily family = IpFamily::any;
+  /// Close with a reset, which leaves no TIME_WAIT to use up ports at very high rates, but makes
+  /// some servers log errors. Default: close plainly.
+  bool close_by_reset = false;
+};
+
+/// A strategy's TLS settings. Fill it with a `Tls{...}` from `<probekit/tls.hpp>`; it is opaque so
+/// that a program without TLS needs no OpenSSL.
+class TlsSlot {
+ public:
+  /// No settings.
+  TlsSlot() = default;
+  /// For the library's use.
+  explicit TlsSlot(std::shared_ptr<const detail::TlsProvider> provider) noexcept
+      : provider_(std::move(provider)) {}
+
+  /// True if it has been filled.
+  explicit operator bool() const noexcept { return provider_ != nullptr; }
+
+  /// For the library's use.
+  const std::shared_ptr<const detail::TlsProvider>& provider() const noexcept { return provider_; }
+
+ private:
+  std::shared_ptr<const detail::TlsProvider> provider_;
+};
+
+}  // namespace probekit

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+
+#include <probekit/expand.hpp>
+
+namespace probekit {
+
+/// Names and values that describe a target, for callbacks, runners and metrics.
+using Labels = std::map<std::string, std::string, std::less<>>;
+
+/// A port, by number or by name.
+class Port {
+ public:
+  /// No port yet.
+  Port() = default;
+  /// A number, which an attempt accepts from 1 to 65535.
+  Port(int number) noexcept : number_(number) {}
+  /// A name. `$(VAR)` is expanded; the result is sought in `Target::ports`, then read as a number.
+  Port(std::string name) noexcept : name_(std::move(name)) {}
+  /// A name, as above.
+  Port(const char* name) : name_(name) {}
+
+  /// The number; 0 if the port has a name instead.
+  int number() const noexcept { return number_; }
+  /// The name; empty if the port has a number instead.
+  const std::string& name() const noexcept { return name_; }
+
+  /// True if both are written alike.
+  friend bool operator==(const Port&, const Port&) = default;
+
+ private:
+  std::string name_;
+  int number_ = 0;
+};
+
+/// What is probed: what the kubelet knows of one container.
+struct Target {
+  /// What callbacks and runners call it. Default: no name.
+  std::string name{};
+  /// The address or host name used by a strategy that names no host of its own.
+  std::string address = "127.0.0.1";
+  /// The numbers of named ports.
+  std::map<std::string, std::uint16_t, std::less<>> ports{};
+  /// All that `$(VAR)` sees, and what commands get in their environment. Values are taken as
+  /// written; `expand_variables` makes them from definitions that refer to each other.
+  Variables env{};
+  /// Passed on to callbacks and runners.
+  Labels labels{};
+  /// Where commands run unless they say otherwise. Default: where the agent runs.
+  std::string working_directory{};
+  /// Names in `env` whose values our messages must not show. They show `$(NAME)` instead.
+  std::set<std::string, std::less<>> secrets{};
+  /// What strategies do about a `$(VAR)` that `env` lacks. Default: leave it, as the kubelet does.
+  /// With `strict`, attempts are unknown, and name the variable.
+  ExpandOptions expansion{};
+};
+
+}  // namespace probekit

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+
+#include <probekit/detail/io/route.hpp>
+#include <probekit/detail/io/tcp_attempt.hpp>
+#include <probekit/dialer.hpp>
+#include <probekit/match.hpp>
+#include <probekit/prober.hpp>
+#include <probekit/socket_options.hpp>
+#include <probekit/strategy.hpp>
+#include <probekit/target.hpp>
+
+namespace probekit {
+
+/// A probe that passes if a connection can be made, and, if asked, the right reply comes.
+template <Dialer D = DefaultDialer>
+struct BasicTcpSocket {
+  /// How to connect.
+  D dialer{};
+  /// A name or an IP address; `$(VAR)` is expanded. Default: the target's address.
+  std::string host{};
+  /// The port. Only a Unix socket needs none.
+  Port port{};
+  /// Bytes to send once connected; `$(VAR)` is expanded. Default: none.
+  std::string send{};
+  /// Pass only once the reply so far matches, within its first `max_output_size` bytes.
+  /// Default: wait for no reply.
+  Match expect{};
+  /// Make a TLS handshake first. Default: clear text.
+  TlsSlot tls{};
+  /// A Unix socket, an IP family, or closing by reset.
+  SocketOptions socket{};
+
+  /// Connecting changes nothing in the target; see `as_hook`.
+  static constexpr Role role = Role::probe;
+
+  /// See `Strategy`.
+  PreparedCheck prepare(const Setup& setup) const {
+    return detail::prepare_tcp(
+        setup.target,
+        detail::make_route(setup.target, host, port, socket, tls, detail::erase_dialer(dialer)),
+        send, expect);
+  }
+};
+
+/// The TCP probe that connects directly.
+using TcpSocket = BasicTcpSocket<>;
+
+}  // namespace probekit

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include <probekit/detail/asio.hpp>
+#include <probekit/detail/clock.hpp>
+#include <probekit/duration.hpp>
+
+namespace probekit {
+
+/// Like `asio::steady_timer`, but it obeys a `testing::VirtualClock`. Every wait in probekit uses
+/// it; a strategy of your own that does is testable in the same way. It is not thread-safe.
+class Timer {
+ public:
+  /// A timer that has already expired.
+  explicit Timer(const Executor& executor)
+      : clock_(&detail::service_of<detail::Clock>(executor)), timer_(executor) {}
+
+  Timer(const Timer&) = delete;
+  Timer& operator=(const Timer&) = delete;
+
+  /// Cancels the waits.
+  ~Timer() { leave_virtual_clock(); }
+
+  /// The time on this timer's clock.
+  TimePoint now() const noexcept { return clock_->now(); }
+
+  /// When it expires.
+  TimePoint expiry() const noexcept { return expiry_; }
+
+  /// Cancels the waits, and sets the time at which later ones end.
+  void expires_at(TimePoint time) {
+    leave_virtual_clock();
+    expiry_ = time;
+    timer_.expires_at(clock_->is_virtual() ? TimePoint::max() : time);
+  }
+
+  /// As `expires_at`, counted from now. `no_deadline` never comes.
+  void expires_after(Duration length) { expires_at(detail::later(now(), length)); }
+
+  /// Ends the waits with `asio::error::operation_aborted`, but for those that have expired.
+  void cancel() {
+    leave_virtual_clock();
+    timer_.cancel();
+  }
+
+  /// Waits for the expiry. The signature is `void(asio::error_code)`. It completes once, never
+  /// inline, on the handler's executor, and obeys the handler's cancellation slot.
+  template <asio::completion_token_for<void(asio::error_code)> Token>
+  auto async_wait(Token&& token) & {
+    return asio::async_initiate<Token, void(asio::error_code)>(
+        [this](auto&& handler) { this->wait(std::forward<decltype(handler)>(handler)); }, token);
+  }
+
+ private:
+  template <class Handler>
+  void wait(Handler&& handler) {
+    if (clock_->is_virtual()) join_virtual_clock();
+    timer_.async_wait(
+        detail::TimerHandler<std::decay_t<Handler>>{std::forward<Handler>(handler), virtual_wait_});
+    if (virtual_wait_ && expiry_ <= now()) clock_->expire(entry_);
+  }
+
+  void join_virtual_clock() {
+    if (virtual_wait_ && !virtual_wait_->expired) return;
+    timer_.expires_at(TimePoint::max());
+    auto joined = std::make_shared<detail::VirtualWait>(detail::VirtualWait{.timer = &timer_});
+    entry_ = clock_->waits().emplace(expiry_, joined);
+    virtual_wait_ = std::move(joined);
+  }
+
+  void leave_virtual_clock() noexcept {
+    if (virtual_wait_ && !virtual_wait_->expired) clock_->waits().erase(entry_);
+    virtual_wait_.reset();
+  }
+
+  detail::Clock* clock_;
+  asio::steady_timer timer_;
+  TimePoint expiry_;
+  std::shared_ptr<detail::VirtualWait> virtual_wait_;
+  detail::Clock::Waits::iterator entry_;
+};
+
+}  // namespace probekit
