@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <probekit/detail/io/grpc_attempt.hpp>
+#include <probekit/detail/io/route.hpp>
+#include <probekit/dialer.hpp>
+#include <probekit/header.hpp>
+#include <probekit/prober.hpp>
+#include <probekit/socket_options.hpp>
+#include <probekit/strategy.hpp>
+#include <probekit/target.hpp>
+#include <probekit/tls.hpp>
+
+namespace probekit {
+
+/// A probe that calls `grpc.health.v1.Health/Check`, and passes if the answer is SERVING. Like the
+/// kubelet it dials until the deadline, so a refused port takes the whole timeout. `Result::code`
+/// is the call's gRPC status code.
+template <Dialer D = DefaultDialer>
+struct BasicGrpc {
+  /// How to connect.
+  D dialer{};
+  /// A name or an IP address; `$(VAR)` is expanded. Default: the target's address.
+  std::string host{};
+  /// The port. Only a Unix socket needs none.
+  Port port{};
+  /// The service to ask about; `$(VAR)` is expanded. Default: the server as a whole.
+  std::string service{};
+  /// Sent with the call. Values are printable ASCII, or raw bytes if the name ends in `-bin`.
+  /// `user-agent` replaces ours, and `host` sets the authority. Default: none.
+  std::vector<Header> metadata{};
+  /// Connect over TLS. Default: clear text.
+  TlsSlot tls{};
+  /// A Unix socket, an IP family, or closing by reset.
+  SocketOptions socket{};
+
+  /// A health check changes nothing in the target; see `as_hook`.
+  static constexpr Role role = Role::probe;
+
+  /// See `Strategy`.
+  PreparedCheck prepare(const Setup& setup) const {
+    return detail::prepare_grpc(
+        setup.target,
+        detail::make_route(setup.target, host, port, socket, tls, detail::erase_dialer(dialer)),
+        service, metadata);
+  }
+};
+
+/// The gRPC probe that connects directly.
+using Grpc = BasicGrpc<>;
+
+}  // namespace probekit

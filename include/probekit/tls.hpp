@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include <probekit/detail/tls/context.hpp>
+#include <probekit/detail/tls/session.hpp>
+#include <probekit/duration.hpp>
+#include <probekit/error.hpp>
+#include <probekit/socket_options.hpp>
+#include <probekit/tls_options.hpp>
+
+namespace probekit {
+
+/// Roots to verify servers with, and a certificate to show them. Copies share one state, so one
+/// `reload` reaches every probe that has a copy. All members are thread-safe.
+class TlsCredentials {
+ public:
+  /// None: verify nothing, show nothing.
+  TlsCredentials() = default;
+
+  /// Reads and checks `sources`. It blocks while it reads, so that attempts never have to: load
+  /// once, and share the outcome.
+  [[nodiscard]] static Expected<TlsCredentials> load(TlsSources sources) {
+    TlsCredentials credentials;
+    credentials.shared_ = std::make_shared<detail::tls::ReloadableContext>();
+    const auto loaded = credentials.reload(std::move(sources));
+    if (!loaded) return loaded.error();
+    return credentials;
+  }
+
+  /// Reads the files again, or takes new `sources`, for attempts that start from now on. On an
+  /// error the old credentials stay in use. Credentials that have roots cannot lose them.
+  [[nodiscard]] Expected<void> reload(std::optional<TlsSources> sources = {}) const {
+    if (!shared_) return Error{"cannot reload TLS credentials that were never loaded"};
+    return shared_->reload(std::move(sources));
+  }
+
+ private:
+  friend struct Tls;
+
+  std::shared_ptr<detail::tls::ReloadableContext> shared_;
+};
+
+/// TLS for `HttpGet`, `Grpc` and `TcpSocket`: `.tls = Tls{...}`. The defaults are the kubelet's, so
+/// the server is NOT verified unless `credentials` hold roots.
+struct Tls {
+  /// Roots and a client certificate. Default: neither.
+  TlsCredentials credentials{};
+  /// The name or IP address that the certificate must hold; a name is also sent as SNI. It is taken
+  /// as written, without `$(VAR)`. Default: the host that is dialled.
+  std::string server_name{};
+  /// The oldest version to accept.
+  TlsVersion min_version = TlsVersion::v1_2;
+  /// A success becomes a warning if the server's certificate ends within this time, or has ended.
+  /// Zero: never.
+  Duration expiry_warning{};
+  /// Resume the last session with the same server, which saves much of the handshake's cost, but
+  /// sees its certificate only every ten minutes. Default: a full handshake each time.
+  bool resume_sessions = false;
+
+  /// Fills a strategy's `tls` member.
+  operator TlsSlot() const {
+    return TlsSlot{std::make_shared<const detail::tls::Provider>(detail::tls::Settings{
+        credentials.shared_, server_name, expiry_warning, min_version, resume_sessions})};
+  }
+};
+
+}  // namespace probekit
