@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <typeinfo>
 #include <utility>
 
 #include <probekit/detail/asio.hpp>
@@ -28,14 +29,23 @@ constexpr std::optional<Outcome> outcome_of(Status status) noexcept {
   return status == Status::failure ? Outcome::failure : Outcome::success;
 }
 
+/// A strand over the plain `io_context` executor fits inside an `Executor`. Over the erased one it
+/// does not, and Asio then allocates for every operation, where `bad_alloc` ends the program.
+inline Executor strand_over(const Executor& executor) {
+#if defined(__cpp_rtti) && !defined(ASIO_NO_TYPEID)
+  using Plain = asio::io_context::executor_type;
+  if (executor.target_type() == typeid(Plain)) return asio::make_strand(*executor.target<Plain>());
+#endif
+  return asio::make_strand(executor);
+}
+
 /// The half of a monitor that runs on its strand: it starts, cancels and judges attempts, and
 /// calls back. Any thread may change the roster under the lock, having rung the alarm. Strategies
 /// and callbacks are called without the lock.
 class Engine : public std::enable_shared_from_this<Engine> {
  public:
   Engine(const Executor& executor, MonitorOptions options)
-      : executor_{options.threads == Threads::many ? Executor{asio::make_strand(executor)}
-                                                   : executor},
+      : executor_{options.threads == Threads::many ? strand_over(executor) : executor},
         clock_{&service_of<Clock>(executor)},
         roster_{options.slack},
         outbox_{std::move(options.on_change), std::move(options.on_attempt)},
@@ -227,12 +237,11 @@ class Engine : public std::enable_shared_from_this<Engine> {
   }
 
   /// A failure that the deadline caused says nothing about a target that we were not listening
-  /// to. With `errors_as_failures`, a body that the deadline cut short is such a failure too.
+  /// to. A strategy may give its own reason at the deadline, so the time taken counts too.
   void excuse_stall(const Flight& flight, Result& result) const {
     if (result.status != Status::failure) return;
     const bool by_deadline =
-        result.reason == Reason::timeout ||
-        (result.reason == Reason::broken_body && result.timings.total >= flight.timeout);
+        result.reason == Reason::timeout || result.timings.total >= flight.timeout;
     const Duration stalled = stalls_.stalled(now()) - flight.stalled_before;
     if (!by_deadline || !StallMeter::spoils(stalled, flight.timeout)) return;
     result.message = "no verdict: the agent was stalled for " + format_duration(stalled) +

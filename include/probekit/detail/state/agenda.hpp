@@ -57,32 +57,36 @@ class Agenda {
   /// When to wake up: the latest due time that is within the slack of all that are due before
   /// it. So an item with no near neighbour runs exactly on time.
   [[nodiscard]] TimePoint wake() noexcept {
-    if (!wake_) wake_ = plan_wake();
-    return *wake_;
+    if (!plan_) plan_ = make_plan();
+    return plan_->wake;
   }
 
  private:
   // A wake-up shared this widely is cheap already, and planning must not grow with the agenda.
   static constexpr std::size_t largest_batch = 64;
 
+  struct Plan {
+    TimePoint wake{never};
+    TimePoint limit{never};  // Nothing due after this can join the batch.
+  };
+
   void unplan(TimePoint changed) noexcept {
-    if (wake_ && changed <= *wake_) wake_.reset();
+    if (plan_ && changed <= plan_->limit) plan_.reset();
   }
 
-  [[nodiscard]] TimePoint plan_wake() const noexcept {
+  [[nodiscard]] Plan make_plan() const noexcept {
     // Walks the heap in order of time, without changing it. `frontier` is a heap of indices.
     std::array<std::size_t, largest_batch + 1> frontier{};
     std::size_t* const begin = frontier.data();
     std::size_t* end = heap_.empty() ? begin : begin + 1;
     const auto later = [this](std::size_t a, std::size_t b) { return heap_[b] < heap_[a]; };
-    TimePoint wake = never;
-    TimePoint limit = never;
+    Plan plan;
     for (std::size_t batch = 0; batch < largest_batch && end != begin; ++batch) {
       std::pop_heap(begin, end, later);
       const std::size_t index = *--end;
-      if (heap_[index].due > limit) break;
-      wake = heap_[index].due;
-      limit = std::min(limit, heap_[index].latest);
+      if (heap_[index].due > plan.limit) break;
+      plan.wake = heap_[index].due;
+      plan.limit = std::min(plan.limit, heap_[index].latest);
       for (const std::size_t child : {2 * index + 1, 2 * index + 2}) {
         if (child < heap_.size()) {
           *end = child;
@@ -90,7 +94,7 @@ class Agenda {
         }
       }
     }
-    return wake;
+    return plan;
   }
 
   struct Node {
@@ -135,7 +139,7 @@ class Agenda {
   }
 
   std::vector<Node> heap_;
-  std::optional<TimePoint> wake_;
+  std::optional<Plan> plan_;
   std::uint64_t arrivals_{0};
 };
 

@@ -122,8 +122,10 @@ class Worker {
   /// Takes the settings and streak of `fresh`, and keeps its own tick phase and attempt.
   void adopt(Worker&& fresh, TimePoint now) noexcept {
     tally_ = std::move(fresh.tally_);
-    initial_delay_ = fresh.initial_delay_;
-    ticker_.retune(fresh.ticker_.period(), now);
+    if (initial_delay_ != fresh.initial_delay_ || ticker_.period() != fresh.ticker_.period()) {
+      initial_delay_ = fresh.initial_delay_;
+      ticker_.retune(fresh.ticker_.period(), now);
+    }
     if (std::exchange(fast_period_, fresh.fast_period_) != fast_period_ &&
         extra_at_ > now + fast_period_) {
       poll_again(now);

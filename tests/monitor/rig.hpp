@@ -1,0 +1,159 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <probekit/monitor.hpp>
+#include <probekit/testing/virtual_clock.hpp>
+#include <probekit/timer.hpp>
+
+namespace monitor_test {
+
+namespace pk = probekit;
+using namespace std::chrono_literals;
+
+/// One try: (S)uccess, (W)arning, (F)ailure, (U)nknown, a kubelet's (E)rror, or (H)ang.
+struct Step {
+  char letter{'S'};
+  pk::Duration takes{};
+};
+
+inline pk::Result result_for(char letter) {
+  if (letter == 'S') return pk::Result::success();
+  if (letter == 'W') return pk::Result::warning(pk::Reason::redirect, "moved");
+  if (letter == 'F') return pk::Result::failure(pk::Reason::refused, "nobody there");
+  if (letter == 'E') return pk::Result::unknown(pk::Reason::unknown_port, "no such port");
+  return pk::Result::unknown(pk::Reason::out_of_resources, "no descriptors");
+}
+
+/// A strategy that plays its steps in turn, repeats the last, and notes what happens to it.
+class Script {
+ public:
+  explicit Script(std::vector<Step> steps) { state_->steps = std::move(steps); }
+
+  explicit Script(const std::string& letters, pk::Duration takes = {}) {
+    for (const char letter : letters) state_->steps.push_back({letter, takes});
+  }
+
+  const std::vector<pk::TimePoint>& starts() const { return state_->starts; }
+  int interruptions() const { return state_->interruptions; }
+  /// The copies, prepared checks and waits that exist beside this object.
+  long users() const { return state_.use_count() - 1; }
+
+  pk::PreparedCheck prepare(const pk::Setup& /*setup*/) const {
+    return [state = state_](const pk::Attempt& attempt) {
+      const Step step = state->steps.at(std::min(state->starts.size(), state->steps.size() - 1));
+      state->starts.push_back(attempt.now());
+      if (step.letter != 'H' && step.takes == 0s) {
+        attempt.finish(result_for(step.letter));
+        return;
+      }
+      const auto timer = std::make_shared<pk::Timer>(attempt.get_executor());
+      timer->expires_after(step.letter == 'H' ? pk::no_deadline : step.takes);
+      attempt.slot().assign([state, timer](asio::cancellation_type) { ++state->interruptions; });
+      timer->async_wait([attempt, step](asio::error_code error) {
+        if (!error) attempt.finish(result_for(step.letter));
+      });
+    };
+  }
+
+ private:
+  struct State {
+    std::vector<Step> steps;
+    std::vector<pk::TimePoint> starts;
+    int interruptions{0};
+  };
+
+  std::shared_ptr<State> state_ = std::make_shared<State>();
+};
+
+/// A strategy that passes at once and keeps nothing, so it is safe on any thread.
+struct Passes {
+  pk::PreparedCheck prepare(const pk::Setup& /*setup*/) const {
+    return [](const pk::Attempt& attempt) { attempt.finish(pk::Result::success()); };
+  }
+};
+
+/// A probe with a timeout so long that it plays no part.
+inline pk::Probe every(pk::Duration period, const Script& script, int failure_threshold = 3) {
+  return {
+      .handler = script, .period = period, .timeout = 1h, .failure_threshold = failure_threshold};
+}
+
+/// A monitor on the virtual clock, and a log of its callbacks in the style of the kubelet's
+/// recorded timelines: "2s liveness:F, 2s [liveness_failed]". A `+` marks an extra attempt.
+struct Rig {
+  explicit Rig(pk::MonitorOptions options = {}) {
+    options.on_change = [this](const pk::Transition& transition) {
+      note("[" + std::string{to_string(transition.change)} + "]");
+      transitions.push_back(transition);
+      if (on_change) on_change(transition);
+    };
+    options.on_attempt = [this](const pk::AttemptReport& report) {
+      const char letter = std::string{"SWFU"}.at(static_cast<std::size_t>(report.result.status));
+      note(std::string{to_string(report.kind)} + (report.extra ? '+' : ':') + letter);
+      results.push_back(report.result);
+      if (on_attempt) on_attempt(report);
+    };
+    monitor.emplace(io.get_executor(), std::move(options));
+  }
+
+  /// Adds the target "app".
+  bool add(const pk::Probes& probes, pk::Start start = pk::Start::now) {
+    return static_cast<bool>(monitor->add("app", {}, probes, start));
+  }
+
+  bool replace(const pk::Probes& probes) {
+    return static_cast<bool>(monitor->replace("app", {}, probes));
+  }
+
+  pk::TargetSnapshot app() const { return monitor->snapshot("app").value(); }
+
+  /// Runs until `time` after the start, and returns what was logged since the last call.
+  std::string run_to(pk::Duration time) {
+    clock.advance(time - clock.elapsed());
+    return std::exchange(log, {});
+  }
+
+  /// When the script's tries began.
+  std::string starts(const Script& script) const {
+    std::string text;
+    for (const pk::TimePoint start : script.starts()) {
+      text += text.empty() ? "" : " ";
+      text += pk::format_duration(start - (clock.now() - clock.elapsed()));
+    }
+    return text;
+  }
+
+  /// Plays an agent whose restarts take no time.
+  void restart_on_failure() {
+    on_change = [this](const pk::Transition& transition) {
+      if (transition.change == pk::Change::liveness_failed ||
+          transition.change == pk::Change::startup_failed) {
+        monitor->mark_restarted(transition.name);
+      }
+    };
+  }
+
+  void note(const std::string& event) {
+    log += (log.empty() ? "" : ", ") + pk::format_duration(clock.elapsed()) + " " + event;
+  }
+
+  asio::io_context io;
+  pk::testing::VirtualClock clock{io};
+  std::string log;
+  std::vector<pk::Transition> transitions;
+  std::vector<pk::Result> results;
+  std::function<void(const pk::Transition&)> on_change;
+  std::function<void(const pk::AttemptReport&)> on_attempt;
+  std::optional<pk::Monitor> monitor;
+};
+
+}  // namespace monitor_test
