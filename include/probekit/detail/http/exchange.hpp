@@ -1,0 +1,267 @@
+#pragma once
+
+// One attempt's conversation, from the first request through redirects to the verdict. It has no
+// socket and no clock: each event returns what the driver is to do next.
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <probekit/detail/http/plan.hpp>
+#include <probekit/detail/http/redirect.hpp>
+#include <probekit/detail/http/reply.hpp>
+#include <probekit/detail/http/verdict.hpp>
+#include <probekit/result.hpp>
+
+namespace probekit::detail::http {
+
+// How much of a redirect's body Go waits for before it moves on.
+inline constexpr std::size_t max_drained_bytes = 2048;
+
+enum class Next : std::uint8_t {
+  dial,    // close any connection, and make a new one
+  read,    // send `output()`, and wait for the server
+  finish,  // report `take_result()`
+};
+
+class Exchange {
+ public:
+  // `plan` must outlive the exchange.
+  explicit Exchange(const Plan& plan) : plan_{&plan} {}
+
+  Next start() {
+    for (const auto& [name, read] : options().fresh_headers) {
+      const auto value = fresh_value(read());
+      if (!value) {
+        return finish(Result::unknown(Reason::agent_error, "cannot read header " + quote(name) +
+                                                               ": " + value.error().message));
+      }
+      Journey& trip = journey();
+      trip.first.fields.push_back({canonical_name(name), *value, true});
+      trip.current = trip.first;
+    }
+    return dial();
+  }
+
+  // Where to dial; null for the plan's own destination.
+  [[nodiscard]] const Url* destination() const {
+    return journey_ ? &journey_->current.url : nullptr;
+  }
+
+  // The protocols to offer in a TLS handshake, in ALPN's format.
+  [[nodiscard]] std::string_view alpn() const {
+    if (options().protocol == HttpProtocol::http2) return "\x02h2";
+    if (options().protocol == HttpProtocol::http1 || plan_->is_hook()) return {};
+    return asks_for_websocket() ? std::string_view{} : "\x02h2\x08http/1.1";
+  }
+
+  // `chosen` is what ALPN settled on, if anything.
+  Next on_connected(std::string_view chosen) {
+    if (chosen == "h2" || options().protocol == HttpProtocol::http2) return start_http2(chosen);
+    if (journey_) journey_->bytes = write_http1(journey_->current);
+    output_ = journey_ ? journey_->bytes : plan_->bytes;
+    return Next::read;
+  }
+
+  Next on_data(std::string_view bytes) {
+    output_ = reply_->receive(bytes);
+    return advance();
+  }
+
+  // The server closed the connection in good order.
+  Next on_end() {
+    reply_->end();
+    return advance();
+  }
+
+  // The connection could not be made, or broke. The message is the bare cause.
+  Next on_fault(Result fault) {
+    reply_->fail(std::move(fault));
+    return advance();
+  }
+
+  Result on_deadline() {
+    const bool in_body = reply_->has_head() && !is_moving();
+    Result timeout = Result::failure(
+        Reason::timeout, in_body ? "context deadline exceeded (Client.Timeout or context "
+                                   "cancellation while reading body)"
+                                 : "context deadline exceeded (Client.Timeout exceeded while "
+                                   "awaiting headers)");
+    if (in_body) {
+      reply_->fail(std::move(timeout));
+      conclude();
+    } else {
+      give_up(std::move(timeout));
+    }
+    return take_result();
+  }
+
+  // Valid until the next event.
+  [[nodiscard]] std::string_view output() const { return output_; }
+  Result take_result() { return std::move(result_); }
+
+ private:
+  // What only fresh headers, HTTP/2 and second requests need: a plain attempt never makes one.
+  struct Journey {
+    Request first{};
+    Request current{};
+    std::optional<Request> next{};
+    std::optional<Result> before_fallback{};
+    std::string bytes{};
+    int redirects = 0;
+    bool resent = false;
+  };
+
+  [[nodiscard]] const Options& options() const { return plan_->options(); }
+  [[nodiscard]] bool is_moving() const { return journey_ && journey_->next; }
+
+  Journey& journey() {
+    if (!journey_) {
+      journey_ = std::make_unique<Journey>();
+      journey_->first = journey_->current = plan_->first_request();
+    }
+    return *journey_;
+  }
+
+  static Expected<std::string> fresh_value(const Expected<std::string>& read) {
+    if (!read) return read;
+    constexpr std::string_view space = " \t\r\n";
+    std::string value = read->substr(0, read->find_last_not_of(space) + 1);
+    value.erase(0, value.find_first_not_of(space));
+    if (!is_field_value(value)) return Error{"its value holds a control character"};
+    return value;
+  }
+
+  // Go keeps such a request on HTTP/1.1.
+  [[nodiscard]] bool asks_for_websocket() const {
+    return std::ranges::any_of(plan_->fields, [](const Field& field) {
+      return field.name == "Upgrade" && equals_ignoring_case(field.value, "websocket");
+    });
+  }
+
+  Next dial() {
+    reply_.emplace(options());
+    head_handled_ = false;
+    output_ = {};
+    return Next::dial;
+  }
+
+  Next start_http2(std::string_view chosen) {
+    const Request& request = journey().current;
+    if (request.url.secure() && chosen != "h2") {
+      return give_up(Result::failure(Reason::protocol, "the server does not offer HTTP/2"));
+    }
+    if (const auto fit = check_for_http2(request); !fit) {
+      return give_up(Result::failure(Reason::protocol, fit.error().message));
+    }
+    output_ = reply_->start_http2(http2_headers(request), request.body);
+    return advance();
+  }
+
+  Next advance() {
+    if (!reply_->has_head()) return reply_->progress() == Progress::failed ? recover() : Next::read;
+    if (!std::exchange(head_handled_, true)) {
+      if (const auto read = read_location(); !read) {
+        return give_up(Result::failure(Reason::redirect, read.error().message));
+      }
+    }
+    if (awaits_body()) return Next::read;
+    return is_moving() ? follow() : conclude();
+  }
+
+  [[nodiscard]] bool awaits_body() const {
+    if (reply_->progress() != Progress::more) return false;
+    const std::uint64_t declared = reply_->head().content_length.value_or(0);
+    if (is_moving()) {
+      return declared <= max_drained_bytes && reply_->body().size() < max_drained_bytes;
+    }
+    return plan_->manner != Manner::hook || declared <= max_output_size;
+  }
+
+  // Settles whether this reply is the last. If not, it makes the next request.
+  Expected<void> read_location() {
+    const int status = reply_->head().status;
+    const RedirectPolicy& policy = options().redirects;
+    if (!is_redirect(status) || reply_->location().empty() || policy.follow == Follow::never) {
+      return {};
+    }
+    const auto location = parse_url(reply_->location());
+    if (!location) return Error{"failed to parse Location header: " + location.error().message};
+    Journey& trip = journey();
+    Request next = redirected(trip.current, status, *location, trip.first.url, policy.credentials);
+    if (may_follow(policy, trip.first.url, next.url)) trip.next = std::move(next);
+    return {};
+  }
+
+  Next follow() {
+    Journey& trip = *journey_;
+    if (trip.next) trip.current = std::move(*trip.next);
+    trip.next.reset();
+    const Url& url = trip.current.url;
+    const auto stop = [this](std::string why) {
+      return give_up(Result::failure(Reason::redirect, std::move(why)));
+    };
+    if (++trip.redirects > options().redirects.limit) {
+      return stop("stopped after " + std::to_string(trip.redirects) + " redirects");
+    }
+    if (url.scheme != "http" && url.scheme != "https") return stop("unsupported protocol scheme");
+    if (url.hostname().empty()) return stop("no Host in request URL");
+    if (!url.port()) return stop("invalid port");
+    return dial();
+  }
+
+  // After a fault before the head, the kubelet has two reasons to send again.
+  Next recover() {
+    Result fault = reply_->fault();
+    if (reply_->refused() && !std::exchange(journey().resent, true)) return dial();
+    if (fault.reason != Reason::plaintext_reply || !plan_->may_fall_back ||
+        journey().before_fallback) {
+      return give_up(std::move(fault));
+    }
+    Journey& trip = journey();
+    trip.before_fallback = with_prefix(std::move(fault));
+    trip.current = trip.first = in_clear_text(std::move(trip.first));
+    trip.redirects = 0;
+    return dial();
+  }
+
+  [[nodiscard]] Result with_prefix(Result fault) const {
+    fault.message.insert(0,
+                         plan_->error_prefix(journey_ ? journey_->current.url.text() : plan_->url));
+    return fault;
+  }
+
+  // If the fallback fails too, the first error stands, unless the trouble is our own.
+  Next give_up(Result fault) {
+    const bool first_stands =
+        journey_ && journey_->before_fallback && fault.status != Status::unknown;
+    return finish(first_stands ? *journey_->before_fallback : with_prefix(std::move(fault)));
+  }
+
+  Next conclude() {
+    result_ = judge(*plan_, *reply_);
+    if (result_ && journey_ && journey_->before_fallback) {
+      result_.message =
+          "request to HTTPS lifecycle hook got HTTP response, retry with HTTP succeeded";
+    }
+    return Next::finish;
+  }
+
+  Next finish(Result result) {
+    result_ = std::move(result);
+    return Next::finish;
+  }
+
+  const Plan* plan_;
+  std::unique_ptr<Journey> journey_;
+  std::optional<Reply> reply_;
+  std::string_view output_;
+  Result result_;
+  bool head_handled_ = false;
+};
+
+}  // namespace probekit::detail::http

@@ -1,0 +1,76 @@
+#pragma once
+
+// A prepared HttpGet. There is one for every idle probe, so what few use is behind a pointer.
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <probekit/detail/http/request.hpp>
+#include <probekit/detail/http/url.hpp>
+#include <probekit/http_options.hpp>
+#include <probekit/match.hpp>
+
+namespace probekit::detail::http {
+
+// Whatever goes beyond the kubelet.
+struct Options {
+  std::string method = "GET";
+  std::string body{};
+  std::vector<FreshHeader> fresh_headers{};
+  std::vector<StatusRange> expect_status{};
+  Match expect_body{};
+  std::vector<HeaderMatch> expect_headers{};
+  RedirectPolicy redirects{};
+  HttpProtocol protocol = HttpProtocol::automatic;
+  std::optional<std::string> login{};
+  // Set if the request holds a secret. Messages then call every URL this, and quote nothing of
+  // the server's, which may be an echo.
+  std::string shown_url{};
+
+  [[nodiscard]] bool are_defaults() const {
+    return method == "GET" && body.empty() && fresh_headers.empty() && expect_status.empty() &&
+           expect_body.empty() && expect_headers.empty() && redirects == RedirectPolicy{} &&
+           protocol == HttpProtocol::automatic && !login && shown_url.empty();
+  }
+
+  [[nodiscard]] bool may_quote() const { return shown_url.empty(); }
+};
+
+struct Plan {
+  std::string url{};
+  // The first request in HTTP/1.1, unless it has fresh headers.
+  std::string bytes{};
+  std::vector<Field> fields{};
+  std::unique_ptr<const Options> rare_options{};
+  Manner manner = Manner::probe;
+  bool may_fall_back = false;
+
+  [[nodiscard]] const Options& options() const {
+    static const Options defaults;
+    return rare_options ? *rare_options : defaults;
+  }
+
+  [[nodiscard]] bool is_hook() const { return manner != Manner::probe; }
+
+  // It refers to the plan, and lacks the fresh headers.
+  [[nodiscard]] Request first_request() const {
+    Request request{.method = options().method,
+                    .url = *parse_url(url),
+                    .fields = fields,
+                    .body = options().body,
+                    .manner = manner};
+    request.url.login = options().login;
+    return request;
+  }
+
+  // How Go begins an error: `Get "http://host/path": `.
+  [[nodiscard]] std::string error_prefix(std::string_view at) const {
+    std::string verb = lower_case(options().method);
+    verb[0] = options().method[0];
+    return verb + ' ' + quote(options().may_quote() ? at : options().shown_url) + ": ";
+  }
+};
+
+}  // namespace probekit::detail::http

@@ -1,0 +1,362 @@
+// Targets that misbehave, over HTTP, HTTPS and HTTP/2, and an agent that is unwell.
+
+#include <malloc.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include <probekit/http_get.hpp>
+#include <probekit/prober.hpp>
+#include <probekit/testing/virtual_clock.hpp>
+
+#include "network.hpp"
+#include "support/eventually.hpp"
+#include "support/ports.hpp"
+#include "support/resources.hpp"
+#include "support/server.hpp"
+
+namespace http_test {
+namespace {
+
+using namespace std::chrono_literals;
+using support::Connection;
+
+enum class Wire : std::uint8_t { http, https, h2c, h2 };
+
+bool is_http2(Wire wire) { return wire == Wire::h2c || wire == Wire::h2; }
+bool is_secure(Wire wire) { return wire == Wire::https || wire == Wire::h2; }
+
+enum Frame : char { data, headers, priority, reset, settings, promise, ping, goaway };
+constexpr char end_stream = 1;
+constexpr char end_headers = 4;
+
+std::string frame(char type, char flags, char stream, const std::string& payload = {}) {
+  const auto byte = [&](unsigned shift) { return static_cast<char>(payload.size() >> shift); };
+  return std::string{byte(16), byte(8), byte(0), type, flags, 0, 0, 0, stream} + payload;
+}
+
+std::string word(char low) { return {0, 0, 0, low}; }
+
+std::string field(const std::string& name, const std::string& value) {
+  return '\0' + (static_cast<char>(name.size()) + name) + static_cast<char>(value.size()) + value;
+}
+
+std::string h2_head(const std::string& status, const std::string& fields = {}) {
+  return frame(headers, end_headers, 1, field(":status", status) + fields);
+}
+
+// A head that announces `length` bytes of body, and the first two of them.
+std::string opening(Wire wire, const std::string& length) {
+  if (!is_http2(wire)) return "HTTP/1.1 200 OK\r\nContent-Length: " + length + "\r\n\r\nup";
+  return frame(settings, 0, 0) + h2_head("200", field("content-length", length)) +
+         frame(data, length == "2" ? end_stream : '\0', 1, "up");
+}
+
+// A server whose script begins once the request has come.
+struct Scene {
+  Scene(Wire over, const support::Script& script)
+      : server{[over, script](Connection& peer) {
+                 // Our last field is Accept, whose value HPACK leaves as it is.
+                 peer.read_until(is_http2(over) ? "*/*" : "\r\n\r\n");
+                 script(peer);
+               },
+               options(over)},
+        get{.port = server.port(),
+            .scheme = is_secure(over) ? pk::Scheme::https : pk::Scheme::http,
+            .protocol = over == Wire::h2c ? pk::HttpProtocol::http2 : pk::HttpProtocol::automatic} {
+  }
+
+  static support::ServerOptions options(Wire over) {
+    if (!is_secure(over)) return {};
+    return {.tls = support::ServerTls{.alpn = {over == Wire::h2 ? "h2" : "http/1.1"}}};
+  }
+
+  support::Server server;
+  pk::HttpGet get;
+};
+
+support::Script says(const std::string& bytes) {
+  return [bytes](Connection& peer) {
+    peer.send(bytes);
+    peer.read_all();
+  };
+}
+
+// An attempt whose deadline comes when the test says, so that a busy machine changes nothing.
+class Stopwatch {
+ public:
+  explicit Stopwatch(const pk::HttpGet& get) : prober_{io.get_executor(), get} {
+    prober_.async_check(1h, [this](pk::Result outcome) { result = std::move(outcome); });
+  }
+
+  template <class Condition>
+  void run_until(Condition condition) {
+    const auto limit = std::chrono::steady_clock::now() + patience;
+    while (!condition()) {
+      REQUIRE(std::chrono::steady_clock::now() < limit);
+      io.restart();
+      io.run_one_for(1ms);
+    }
+  }
+
+  pk::Result expire() {
+    io.restart();
+    io.run_for(20ms);  // what the server has sent is read first
+    clock_.advance(1h);
+    run_until([this] { return result.has_value(); });
+    return *result;
+  }
+
+  asio::io_context io;
+  std::optional<pk::Result> result;
+
+ private:
+  pk::testing::VirtualClock clock_{io};
+  pk::Prober prober_;
+};
+
+pk::Result stall_after(Wire wire, const std::string& bytes) {
+  std::atomic<bool> sent = false;
+  const Scene scene{wire, [&](Connection& peer) {
+                      peer.send(bytes);
+                      sent = true;
+                      peer.read_all();
+                    }};
+  Stopwatch attempt{scene.get};
+  attempt.run_until([&] { return sent.load(); });
+  pk::Result result = attempt.expire();
+  attempt.run_until([&] { return scene.server.open_connections() == 0; });
+  return result;
+}
+
+std::size_t heap_in_use() {
+  const auto info = ::mallinfo2();
+  return info.uordblks + info.hblkhd;
+}
+
+TEST_CASE("a port that refuses or never accepts, and a handshake that stalls") {
+  const auto scheme = GENERATE(pk::Scheme::http, pk::Scheme::https);
+  const support::LeakCheck leaks;
+  {
+    const support::RefusingPort refusing;
+    const pk::Result refused = run(pk::HttpGet{.port = refusing.port(), .scheme = scheme});
+    check_verdict(refused, Status::failure, Reason::refused);
+    CHECK_THAT(refused.message, StartsWith("Get \"http") && ContainsSubstring("refused"));
+
+    const support::StalledPort stalled;
+    const support::Server silent{[](Connection& peer) { peer.hold(); }};
+    for (const int port : {stalled.port(), silent.port()}) {
+      check_verdict(Stopwatch{{.port = port, .scheme = scheme}}.expire(), Status::failure,
+                    Reason::timeout);
+    }
+  }
+  CHECK(leaks.found() == "");
+}
+
+TEST_CASE("silence fails before the head, and gives no verdict in the body") {
+  const Wire wire = GENERATE(Wire::http, Wire::https, Wire::h2c, Wire::h2);
+  const support::LeakCheck leaks;
+  check_verdict(stall_after(wire, ""), Status::failure, Reason::timeout);
+  check_verdict(stall_after(wire, opening(wire, "9223372036854775807")), Status::unknown,
+                Reason::broken_body);
+  CHECK(leaks.found() == "");
+}
+
+TEST_CASE("one byte at a time does not push the deadline back") {
+  const Wire wire = GENERATE(Wire::http, Wire::https, Wire::h2c, Wire::h2);
+  const support::LeakCheck leaks;
+  {
+    const Scene scene{wire, [wire](Connection& peer) {
+                        for (const char byte : opening(wire, "2")) {
+                          if (!peer.send({&byte, 1}) || !peer.pause(100ms)) return;
+                        }
+                      }};
+    check_verdict(pk::check(scene.get, 250ms), Status::failure, Reason::timeout);
+  }
+  CHECK(leaks.found() == "");
+}
+
+TEST_CASE("a close or a reset after every byte of a good reply") {
+  const Wire wire = GENERATE(Wire::http, Wire::https, Wire::h2c, Wire::h2);
+  const bool by_reset = GENERATE(false, true);
+  const std::string good = opening(wire, "2");
+  const std::size_t head_size = good.size() - (is_http2(wire) ? 11 : 2);
+  const support::LeakCheck leaks;
+  {
+    const Scene scene{wire, [&](Connection& peer) {
+                        peer.send(good.substr(0, static_cast<std::size_t>(peer.index())));
+                        if (by_reset) return peer.reset();
+                        peer.shutdown_send();
+                        peer.read_all();
+                      }};
+    asio::io_context io;
+    pk::Prober prober{io.get_executor(), scene.get};
+    for (std::size_t sent = 0; sent < good.size(); ++sent) {
+      CAPTURE(wire, by_reset, sent);
+      const pk::Result result = run(io, prober);
+      if (sent < head_size) {
+        check_verdict(result, Status::failure, Reason::connection_lost);
+      } else {
+        check_verdict(result, Status::unknown, Reason::broken_body);
+      }
+    }
+    check_verdict(run(io, prober), Status::success);
+  }
+  CHECK(leaks.found() == "");
+}
+
+struct Flood {
+  std::string name;
+  bool http2;
+  std::string front;
+  std::string repeated;
+  Status status;
+  Reason reason;
+};
+
+std::vector<Flood> floods() {
+  const std::string line = "HTTP/1.1 200 OK\r\n";
+  const std::string chunked = line + "Transfer-Encoding: chunked\r\n\r\n";
+  const std::string hello = frame(settings, 0, 0);
+  const std::string filler(120, 'a');
+  return {
+      {"one header", false, line + "A: ", "a", Status::failure, Reason::protocol},
+      {"headers", false, line, "A: " + filler + "\r\n", Status::failure, Reason::protocol},
+      {"1xx", false, "", "HTTP/1.1 103 " + filler + "\n\n", Status::failure, Reason::protocol},
+      {"chunks", false, chunked, "1\r\na\r\n", Status::success, Reason::none},
+      {"one chunk line", false, chunked, "0", Status::unknown, Reason::broken_body},
+      {"trailers", false, chunked + "0\r\n", "A: 1\r\n", Status::unknown, Reason::broken_body},
+      {"body", false, line + "\r\n", "a", Status::success, Reason::none},
+      {"PING", true, hello, frame(ping, 0, 0, "12345678"), Status::failure, Reason::protocol},
+      {"SETTINGS", true, hello, hello, Status::failure, Reason::protocol},
+      {"1xx", true, hello, h2_head("103", field("a", filler)), Status::failure, Reason::protocol},
+      {"CONTINUATION", true, hello + frame(headers, 0, 1, field(":status", "200")),
+       frame(9, 0, 1, field("a", filler)), Status::failure, Reason::protocol},
+      {"DATA", true, hello + h2_head("200"), frame(data, 0, 1, filler), Status::success,
+       Reason::none},
+  };
+}
+
+support::Script floods_with(const std::string& front, const std::string& repeated) {
+  std::string block;
+  while (block.size() < 16'000) block += repeated;
+  return [front, block](Connection& peer) {
+    for (bool open = peer.send(front); open;) open = peer.send(block);
+  };
+}
+
+TEST_CASE("an endless reply ends by itself, in bounded memory") {
+  const bool secure = GENERATE(false, true);
+  const support::LeakCheck leaks;
+  for (const Flood& flood : floods()) {
+    CAPTURE(flood.name, flood.http2, secure);
+    const Wire plain = flood.http2 ? Wire::h2c : Wire::http;
+    const Wire encrypted = flood.http2 ? Wire::h2 : Wire::https;
+    const Scene scene{secure ? encrypted : plain, floods_with(flood.front, flood.repeated)};
+    Stopwatch attempt{scene.get};
+    const std::size_t before = heap_in_use();
+    std::size_t most = before;
+    attempt.run_until([&] {
+      most = std::max(most, heap_in_use());
+      return attempt.result.has_value();
+    });
+    check_verdict(*attempt.result, flood.status, flood.reason);
+    CHECK(most - before < 2'000'000);
+    attempt.run_until([&] { return scene.server.open_connections() == 0; });
+  }
+  CHECK(leaks.found() == "");
+}
+
+TEST_CASE("a flood that only the deadline ends does not starve another probe") {
+  const Wire wire = GENERATE(Wire::h2c, Wire::h2);
+  const support::LeakCheck leaks;
+  {
+    std::atomic<bool> begun = false;
+    const auto flood = floods_with(frame(settings, 0, 0), frame(42, 0, 0, "ignored"));
+    const Scene noisy{wire, [&](Connection& peer) {
+                        begun = true;
+                        flood(peer);
+                      }};
+    const support::Server healthy{reply(200)};
+    Stopwatch attempt{noisy.get};
+    attempt.run_until([&] { return begun.load(); });
+
+    pk::Prober other{attempt.io.get_executor(), pk::HttpGet{.port = healthy.port()}};
+    std::optional<pk::Result> beside;
+    other.async_check(1h, [&](pk::Result outcome) { beside = std::move(outcome); });
+    attempt.run_until([&] { return beside.has_value(); });
+    check_verdict(*beside, Status::success);
+    CHECK_FALSE(attempt.result);
+    check_verdict(pk::check(noisy.get, 200ms), Status::failure, Reason::timeout);
+  }
+  CHECK(leaks.found() == "");
+}
+
+TEST_CASE("GOAWAY, RST_STREAM and wrong lengths in HTTP/2") {
+  const Wire wire = GENERATE(Wire::h2c, Wire::h2);
+  const std::string hello = frame(settings, 0, 0);
+  const std::string refusal = hello + frame(goaway, 0, 0, word(0) + word(0));
+  const auto told = [wire](const std::string& bytes) { return run(Scene{wire, says(bytes)}.get); };
+  const support::LeakCheck leaks;
+
+  check_verdict(told(refusal), Status::failure, Reason::connection_lost);
+  check_verdict(told(hello + frame(goaway, 0, 0, word(1) + word(0)) + opening(wire, "2")),
+                Status::success);
+  check_verdict(told(hello + frame(reset, 0, 1, word(2))), Status::failure,
+                Reason::connection_lost);
+  check_verdict(told(opening(wire, "3") + frame(reset, 0, 1, word(2))), Status::unknown,
+                Reason::broken_body);
+  check_verdict(told(opening(wire, "3") + frame(data, end_stream, 1)), Status::unknown,
+                Reason::broken_body);
+  check_verdict(told(opening(wire, "1")), Status::unknown, Reason::broken_body);
+  {
+    // A server that is handing over to its successor gets the request again.
+    const Scene reloading{wire, [&](Connection& peer) {
+                            says(peer.index() == 0 ? refusal : opening(wire, "2"))(peer);
+                          }};
+    check_verdict(run(reloading.get), Status::success);
+  }
+  CHECK(leaks.found() == "");
+}
+
+TEST_CASE("with no descriptors the attempt is unknown, and the next one passes") {
+  const Wire wire = GENERATE(Wire::http, Wire::https, Wire::h2);
+  const Scene scene{wire, says(opening(wire, "2"))};
+  asio::io_context io;
+  pk::Prober prober{io.get_executor(), scene.get};
+  check_verdict(run(io, prober), Status::success);
+  REQUIRE(support::eventually([&] { return scene.server.open_connections() == 0; }));
+  pk::Result starved;
+  {
+    const support::DescriptorShortage shortage;
+    starved = run(io, prober);
+  }
+  check_verdict(starved, Status::unknown, Reason::out_of_resources);
+  check_verdict(run(io, prober), Status::success);
+}
+
+TEST_CASE("cancelling after any number of steps gives unknown, and closes the connection") {
+  const Wire wire = GENERATE(Wire::http, Wire::h2);
+  const std::string moved = is_http2(wire) ? frame(settings, 0, 0) +
+                                                 h2_head("302", field("location", "/next")) +
+                                                 frame(data, end_stream, 1)
+                                           : redirect("/next");
+  const Scene scene{wire, says(moved)};
+  for (int steps = 0; steps < 10; ++steps) {
+    asio::io_context io;
+    pk::Prober prober{io.get_executor(), scene.get};
+    pk::Result result;
+    prober.async_check(patience, [&](pk::Result outcome) { result = std::move(outcome); });
+    for (int i = 0; i < steps; ++i) io.run_one();
+    prober.cancel();
+    io.run();
+    check_verdict(result, Status::unknown, Reason::cancelled);
+    CHECK(support::eventually([&] { return scene.server.open_connections() == 0; }));
+  }
+}
+
+}  // namespace
+}  // namespace http_test
