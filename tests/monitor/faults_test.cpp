@@ -41,20 +41,6 @@ struct PassesLater {
   }
 };
 
-/// Runs on the real clock until `done`, carrying on after `bad_alloc` as an agent would.
-template <class Condition>
-bool survive_until(asio::io_context& io, Condition done) {
-  const auto deadline = std::chrono::steady_clock::now() + 20s;
-  while (!done() && !io.stopped() && std::chrono::steady_clock::now() < deadline) {
-    try {
-      io.run_one_until(deadline);
-    } catch (const std::bad_alloc&) {
-      continue;
-    }
-  }
-  return done();
-}
-
 }  // namespace
 
 TEST_CASE("A timeout is unknown if the loop stalled, even when the deadline fires on time") {

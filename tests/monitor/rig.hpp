@@ -1,16 +1,17 @@
 #pragma once
 
-#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <new>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include <probekit/monitor.hpp>
+#include <probekit/testing/scripted_strategy.hpp>
 #include <probekit/testing/virtual_clock.hpp>
 #include <probekit/timer.hpp>
 
@@ -33,45 +34,41 @@ inline pk::Result result_for(char letter) {
   return pk::Result::unknown(pk::Reason::out_of_resources, "no descriptors");
 }
 
-/// A strategy that plays its steps in turn, repeats the last, and notes what happens to it.
+/// A `ScriptedStrategy` that is written in letters, and knows who still holds it.
 class Script {
  public:
-  explicit Script(std::vector<Step> steps) { state_->steps = std::move(steps); }
+  explicit Script(const std::vector<Step>& steps) { play(steps); }
 
   explicit Script(const std::string& letters, pk::Duration takes = {}) {
-    for (const char letter : letters) state_->steps.push_back({letter, takes});
+    std::vector<Step> steps;
+    steps.reserve(letters.size());
+    for (const char letter : letters) steps.push_back({letter, takes});
+    play(steps);
   }
 
-  const std::vector<pk::TimePoint>& starts() const { return state_->starts; }
-  int interruptions() const { return state_->interruptions; }
-  /// The copies, prepared checks and waits that exist beside this object.
-  long users() const { return state_.use_count() - 1; }
+  std::vector<pk::TimePoint> starts() const { return strategy_.attempts(); }
+  std::size_t interruptions() const { return strategy_.interruptions(); }
+  /// The copies and prepared checks that exist beside this object.
+  long users() const { return token_.use_count() - 1; }
 
-  pk::PreparedCheck prepare(const pk::Setup& /*setup*/) const {
-    return [state = state_](const pk::Attempt& attempt) {
-      const Step step = state->steps.at(std::min(state->starts.size(), state->steps.size() - 1));
-      state->starts.push_back(attempt.now());
-      if (step.letter != 'H' && step.takes == 0s) {
-        attempt.finish(result_for(step.letter));
-        return;
-      }
-      const auto timer = std::make_shared<pk::Timer>(attempt.get_executor());
-      timer->expires_after(step.letter == 'H' ? pk::no_deadline : step.takes);
-      attempt.slot().assign([state, timer](asio::cancellation_type) { ++state->interruptions; });
-      timer->async_wait([attempt, step](asio::error_code error) {
-        if (!error) attempt.finish(result_for(step.letter));
-      });
+  pk::PreparedCheck prepare(const pk::Setup& setup) const {
+    return [check = strategy_.prepare(setup), token = token_](const pk::Attempt& attempt) {
+      check(attempt);
     };
   }
 
  private:
-  struct State {
-    std::vector<Step> steps;
-    std::vector<pk::TimePoint> starts;
-    int interruptions{0};
-  };
+  void play(const std::vector<Step>& steps) const {
+    std::vector<pk::testing::ScriptedStrategy::Step> script;
+    script.reserve(steps.size());
+    for (const auto& [letter, takes] : steps) {
+      script.emplace_back(result_for(letter), letter == 'H' ? pk::no_deadline : takes);
+    }
+    strategy_.play(std::move(script));
+  }
 
-  std::shared_ptr<State> state_ = std::make_shared<State>();
+  pk::testing::ScriptedStrategy strategy_;
+  std::shared_ptr<int> token_ = std::make_shared<int>();
 };
 
 /// A strategy that passes at once and keeps nothing, so it is safe on any thread.
@@ -85,6 +82,20 @@ struct Passes {
 inline pk::Probe every(pk::Duration period, const Script& script, int failure_threshold = 3) {
   return {
       .handler = script, .period = period, .timeout = 1h, .failure_threshold = failure_threshold};
+}
+
+/// Runs on the real clock until `done`, carrying on after `bad_alloc` as an agent would.
+template <class Condition>
+bool survive_until(asio::io_context& io, Condition done) {
+  const auto deadline = std::chrono::steady_clock::now() + 20s;
+  while (!done() && !io.stopped() && std::chrono::steady_clock::now() < deadline) {
+    try {
+      io.run_one_until(deadline);
+    } catch (const std::bad_alloc&) {
+      continue;
+    }
+  }
+  return done();
 }
 
 /// A monitor on the virtual clock, and a log of its callbacks in the style of the kubelet's

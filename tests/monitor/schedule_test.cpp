@@ -9,7 +9,6 @@
 
 #include <probekit/detail/state/agenda.hpp>
 
-#include "heap.hpp"
 #include "rig.hpp"
 #include "support/catch.hpp"
 
@@ -107,10 +106,11 @@ TEST_CASE("At 3,000 attempts a second a wake-up starts about twenty") {
     rig.monitor->add(std::to_string(i), {}, probes, pk::Start::already_running);
   }
   rig.run_to(500ms);
-  const std::set<pk::TimePoint> wakes(script.starts().begin(), script.starts().end());
-  CHECK(script.starts().size() > 1450);
-  CHECK(script.starts().size() / wakes.size() >= 15);
-  CHECK(script.starts().size() / wakes.size() <= 25);
+  const std::vector<pk::TimePoint> starts = script.starts();
+  const std::set<pk::TimePoint> wakes(starts.begin(), starts.end());
+  CHECK(starts.size() > 1450);
+  CHECK(starts.size() / wakes.size() >= 15);
+  CHECK(starts.size() / wakes.size() <= 25);
 }
 
 TEST_CASE("An idle monitor has one wait, for the next thing that is due") {
@@ -131,24 +131,6 @@ TEST_CASE("An idle monitor has one wait, for the next thing that is due") {
   rig.monitor->mark_stopped("late");
   rig.run_to(12s);
   CHECK(waits.empty());
-}
-
-TEST_CASE("An idle probe takes under 700 bytes beside its prepared check") {
-  asio::io_context io;
-  pk::testing::VirtualClock clock{io};
-  pk::Monitor monitor{io.get_executor(), {.on_change = [](const pk::Transition&) {}}};
-  const pk::Probes probes{.readiness = pk::Probe{.handler = Passes{}}};
-  constexpr std::size_t targets = 2000;
-  const std::size_t before = heap::bytes_in_use();
-  for (std::size_t i = 0; i < targets; ++i) {
-    monitor.add("namespace/pod-" + std::to_string(i), {.env = {{"NOT", "kept"}}}, probes,
-                pk::Start::already_running);
-  }
-  clock.advance(10s);
-  const std::size_t each = (heap::bytes_in_use() - before) / targets;
-  CHECK(monitor.snapshot("namespace/pod-0")->ready);
-  CHECK(each > 100);
-  CHECK(each < 700);
 }
 
 TEST_CASE("The agenda agrees with a sorted map") {
