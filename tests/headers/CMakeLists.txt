@@ -54,6 +54,7 @@ add_test(NAME headers COMMAND test_headers)
 add_executable(headers_no_exceptions no_exceptions.cpp)
 use_only(core headers_no_exceptions)
 target_compile_options(headers_no_exceptions PRIVATE -fno-exceptions)
+target_compile_definitions(headers_no_exceptions PRIVATE ASIO_NO_EXCEPTIONS)
 add_test(NAME headers.no_exceptions COMMAND headers_no_exceptions)
 add_dependencies(test_headers headers_no_exceptions)
 
