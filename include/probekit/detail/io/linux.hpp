@@ -33,6 +33,12 @@ inline int open_socket(int family, int type, Descriptor& socket) noexcept {
   return take_descriptor(::socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), socket);
 }
 
+/// The next client of a listening socket: non-blocking, and no child inherits it.
+inline int accept_socket(int listener, Descriptor& client) noexcept {
+  return take_descriptor(::accept4(listener, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC),
+                         client);
+}
+
 inline int open_socket_pair(Descriptor& one, Descriptor& other) noexcept {
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return errno;
