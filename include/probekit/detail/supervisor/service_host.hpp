@@ -1,0 +1,201 @@
+#pragma once
+
+#include <algorithm>
+#include <condition_variable>
+#include <cstddef>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <probekit/detail/asio.hpp>
+#include <probekit/detail/blocking.hpp>
+#include <probekit/detail/on_unwind.hpp>
+#include <probekit/detail/supervisor/wording.hpp>
+#include <probekit/supervisor.hpp>
+#include <probekit/wait_for.hpp>
+
+namespace probekit::detail {
+
+/// How much of a service's output is kept: the end of it.
+inline constexpr std::size_t max_service_output = std::size_t{1} << 20U;
+
+inline std::string_view tail_of(std::string_view text, std::size_t size) noexcept {
+  return text.substr(text.size() - std::min(size, text.size()));
+}
+
+/// Gives each name a port that nothing listens on, as a named port and as a variable.
+inline Expected<void> assign_free_ports(asio::io_context& context,
+                                        const std::vector<std::string>& names, Target& target) {
+  asio::error_code error;
+  asio::ip::address address = asio::ip::make_address(target.address, error);
+  if (error) address = asio::ip::address_v4::loopback();
+  const asio::ip::tcp::endpoint any_port{address, 0};
+  std::vector<asio::ip::tcp::socket> held;  // All at once, so that they differ.
+  for (const std::string& name : names) {
+    asio::ip::tcp::socket& socket = held.emplace_back(context);
+    // NOLINTBEGIN(bugprone-unused-return-value): they return `error` again.
+    socket.open(any_port.protocol(), error);
+    if (!error) socket.bind(any_port, error);
+    // NOLINTEND(bugprone-unused-return-value)
+    const auto port = error ? any_port.port() : socket.local_endpoint(error).port();
+    if (error) return Error{"no free port for " + quote(name) + ": " + error.message()};
+    target.ports.insert_or_assign(name, port);
+    target.env.insert_or_assign(name, std::to_string(port));
+  }
+  return {};
+}
+
+/// What a `testing::Service` asks its thread to do.
+struct ServicePlan {
+  Workload workload{};
+  std::vector<std::string> free_ports{};
+  ProbeHandler ready{};
+  Duration ready_timeout{};
+  WaitOptions polling{};
+  std::function<Expected<void>(Supervisor&, const Workload&)> start{};
+};
+
+/// The part of a `testing::Service` that has a thread of its own, so that the process's output is
+/// drained and its grace period kept while the test does something else.
+class ServiceHost {
+ public:
+  explicit ServiceHost(ServicePlan plan) : plan_(std::move(plan)) {}
+
+  /// The thread's body. It returns when the process has ended.
+  void run() noexcept {
+    give_up(run_blocking([this](asio::io_context& context) { return serve(context); }));
+  }
+
+  /// Answers whoever still waits, with `cause`.
+  void give_up(Result cause) {
+    const std::lock_guard lock{mutex_};
+    if (!exit_) exit_ = Exit{.error = cause.reason, .message = cause.message};
+    if (!startup_) startup_ = std::move(cause);
+    changed_.notify_all();
+  }
+
+  const Result& await_startup() const {
+    std::unique_lock lock{mutex_};
+    changed_.wait(lock, [this] { return startup_.has_value(); });
+    return *startup_;
+  }
+
+  std::optional<Exit> await_exit(Duration timeout) const {
+    // Within what a condition variable can add to the time.
+    const Duration length = std::clamp(timeout, Duration::zero(), max_probe_duration);
+    std::unique_lock lock{mutex_};
+    changed_.wait_for(lock, length, [this] { return exit_.has_value(); });
+    return exit_;
+  }
+
+  /// Settled once there is a startup result.
+  const Target& target() const noexcept { return plan_.workload.target; }
+
+  std::string output() const {
+    const std::lock_guard lock{mutex_};
+    return std::string{tail_of(output_, max_service_output)};
+  }
+
+  void stop(const StopOptions& options) {
+    const std::lock_guard lock{mutex_};
+    if (supervisor_ == nullptr) return;
+    asio::post(supervisor_->get_executor(), [this, options] { supervisor_->stop(options); });
+  }
+
+ private:
+  /// The most of the output's last line that a message quotes.
+  static constexpr std::size_t max_quoted = 200;
+
+  /// Returns what to say if the process never ran.
+  Result serve(asio::io_context& context) {
+    const Expected<void> ports =
+        assign_free_ports(context, plan_.free_ports, plan_.workload.target);
+    if (!ports) return Result::unknown(Reason::out_of_resources, ports.error().message);
+
+    Waiter waiter{context.get_executor(), plan_.ready, target(), plan_.polling};
+    Supervisor supervisor{
+        context.get_executor(),
+        {.on_event = [&](const Event& event) { on_event(event, waiter); },
+         .on_output = [this](OutputStream, std::string_view text) { keep(text); }}};
+    const Expected<void> started = plan_.start(supervisor, plan_.workload);
+    if (!started) return Result::unknown(Reason::invalid_setup, started.error().message);
+
+    bool done = false;
+    supervisor.async_wait([&done](const Exit&) { done = true; });
+    publish(&supervisor);
+    on_unwind([&] { run_until(context, done); }, [this] { publish(nullptr); });
+    publish(nullptr);
+    return {};
+  }
+
+  void publish(Supervisor* supervisor) {
+    const std::lock_guard lock{mutex_};
+    supervisor_ = supervisor;
+  }
+
+  void on_event(const Event& event, Waiter& waiter) {
+    if (event.kind == EventKind::exited) return on_exit(event.name, *event.exit);
+    if (event.kind != EventKind::started) return;
+    if (!plan_.ready) return settle(Result::success());
+    waiter.async_wait(plan_.ready_timeout, [this, name = event.name](Result result) {
+      if (!result) result = with_output(std::move(result), name + " is not ready: ");
+      settle(std::move(result));
+    });
+  }
+
+  void on_exit(const std::string& name, const Exit& exit) {
+    Result result = Result::failure(exit.error, describe_exit(exit));
+    if (exit.error == Reason::none) {
+      result.reason = Reason::exit_code;
+      result.code = exit.code;
+      result.message += " before it was ready";
+    } else if (exit.error != Reason::cannot_start) {
+      result.status = Status::unknown;
+    }
+    result = with_output(std::move(result), name + " ");
+    const std::lock_guard lock{mutex_};
+    if (!startup_) startup_ = std::move(result);
+    exit_ = exit;
+    changed_.notify_all();
+  }
+
+  /// The last line is in the message too, for tests that print no more than that.
+  Result with_output(Result result, const std::string& subject) const {
+    result.output = tail_of(output(), max_output_size);
+    result.message.insert(0, subject);
+    const std::string shown = without_secrets(result.output, target());
+    const std::string text = shown.substr(0, shown.find_last_not_of(" \r\n") + 1);
+    const std::string line = text.substr(text.rfind('\n') + 1);
+    if (!line.empty())
+      result.message.append("; its output ends: ").append(tail_of(line, max_quoted));
+    return result;
+  }
+
+  void settle(Result result) {
+    const std::lock_guard lock{mutex_};
+    if (!startup_) startup_ = std::move(result);
+    changed_.notify_all();
+  }
+
+  void keep(std::string_view text) {
+    const std::lock_guard lock{mutex_};
+    output_ += text;
+    // Trimmed seldom, so that a flood costs no more than its length.
+    if (output_.size() > 2 * max_service_output)
+      output_.erase(0, output_.size() - max_service_output);
+  }
+
+  ServicePlan plan_;
+  mutable std::mutex mutex_;  // Guards all that follows.
+  mutable std::condition_variable changed_;
+  Supervisor* supervisor_ = nullptr;
+  std::optional<Result> startup_;
+  std::optional<Exit> exit_;
+  std::string output_;
+};
+
+}  // namespace probekit::detail

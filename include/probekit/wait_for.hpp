@@ -1,0 +1,119 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+
+#include <probekit/detail/asio.hpp>
+#include <probekit/detail/blocking.hpp>
+#include <probekit/detail/completion.hpp>
+#include <probekit/detail/poller.hpp>
+#include <probekit/duration.hpp>
+#include <probekit/result.hpp>
+#include <probekit/strategy.hpp>
+#include <probekit/target.hpp>
+#include <probekit/wait_options.hpp>
+
+namespace probekit {
+
+/// The asynchronous `wait_for`: it polls one strategy until that passes, one wait at a time. Like a
+/// socket, it is used on its executor, which must be a strand if several threads run the context.
+class Waiter {
+ public:
+  /// Prepares the strategy. Neither it nor the target is needed afterwards.
+  template <Strategy S>
+  Waiter(Executor executor, const S& strategy, const Target& target = {}, WaitOptions options = {})
+      : executor_(std::move(executor)),
+        plan_(std::make_shared<const detail::WaitPlan>(
+            detail::WaitPlan{strategy.prepare(Setup{executor_, target, detail::natural_role<S>}),
+                             std::move(options), detail::natural_role<S>})) {}
+
+  /// Takes over `other`, wait in progress included. `other` may then only be destroyed.
+  Waiter(Waiter&& other) noexcept = default;
+  Waiter& operator=(Waiter&&) = delete;
+
+  /// Cancels the wait in progress, whose handler is still called.
+  ~Waiter() { cancel(); }
+
+  /// Where attempts and the options' callbacks run.
+  const Executor& get_executor() const noexcept { return executor_; }
+
+  /// Waits as `wait_for` does. The signature is `void(Result)`. It completes once, never inline, on
+  /// the handler's executor. Any type of cancellation ends it as unknown with `Reason::cancelled`.
+  /// An exception from a callback propagates from the context's `run()` and ends it as unknown. A
+  /// call during another wait gives unknown, and leaves that wait alone.
+  template <asio::completion_token_for<void(Result)> Token>
+  auto async_wait(Duration timeout, Token&& token) & {
+    return asio::async_initiate<Token, void(Result)>(
+        [this, timeout](auto handler) {
+          const auto slot = asio::get_associated_cancellation_slot(handler);
+          const std::weak_ptr<detail::Poller> started =
+              start(timeout, detail::make_completion<Result>(executor_, std::move(handler)));
+          detail::forward_cancellation(slot, executor_, [started] {
+            if (const auto poller = started.lock()) poller->cancel();
+          });
+        },
+        token);
+  }
+
+  /// Ends the wait in progress, if any, as unknown with `Reason::cancelled`.
+  void cancel() {
+    if (const auto poller = poller_.lock()) poller->cancel();
+  }
+
+ private:
+  std::weak_ptr<detail::Poller> start(Duration timeout, detail::Callback<Result> done) {
+    const auto poller =
+        std::make_shared<detail::Poller>(executor_, plan_, timeout, std::move(done));
+    if (const auto earlier = poller_.lock(); earlier && earlier->running()) {
+      poller->finish(Result::unknown(Reason::agent_error, "a wait is already in progress"));
+    } else if (std::string fault = detail::wait_fault(plan_->options); !fault.empty()) {
+      poller->finish(Result::unknown(Reason::invalid_setup, std::move(fault)));
+    } else {
+      poller->start();
+      poller_ = poller;
+    }
+    return poller;
+  }
+
+  Executor executor_;
+  std::shared_ptr<const detail::WaitPlan> plan_;
+  std::weak_ptr<detail::Poller> poller_;
+};
+
+namespace detail {
+
+inline Result wait_once(asio::io_context& context, Waiter waiter, Duration timeout) {
+  Result result;
+  bool done = false;
+  waiter.async_wait(timeout, [&](Result outcome) {
+    result = std::move(outcome);
+    done = true;
+  });
+  run_until(context, done);
+  return result;
+}
+
+}  // namespace detail
+
+/// Polls until the strategy passes, quickly at first and then more slowly, and gives the passing
+/// result; a failure that `options.until` asked for comes back as a success. After `timeout` it
+/// gives a failure with `Reason::timeout` that tells what the last attempts saw, or unknown if the
+/// last had no verdict. Either way the code and output are the last attempt's, and the total time
+/// is the whole wait's. A zero timeout makes one attempt; `no_deadline` never gives up. It runs on
+/// a context of its own, never throws, and is safe from any thread.
+template <Strategy S>
+Result wait_for(const S& strategy, const Target& target, Duration timeout,
+                const WaitOptions& options = {}) noexcept {
+  return detail::run_blocking([&](asio::io_context& context) {
+    return detail::wait_once(context, {context.get_executor(), strategy, target, options}, timeout);
+  });
+}
+
+/// As above, for the default target: 127.0.0.1, with no named ports or variables.
+template <Strategy S>
+Result wait_for(const S& strategy, Duration timeout, const WaitOptions& options = {}) noexcept {
+  return wait_for(strategy, Target{}, timeout, options);
+}
+
+}  // namespace probekit
