@@ -1,0 +1,98 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include <probekit/detail/manifest/field.hpp>
+#include <probekit/detail/manifest/spelling.hpp>
+
+// Finds pod templates and probes in objects of any kind. The tree's depth bounds the recursion.
+namespace probekit::detail::manifest {
+
+inline bool has_any(const Node& map, Words names) {
+  return std::any_of(names.begin(), names.end(), [&](auto name) { return map.has(name); });
+}
+
+inline bool has_action(const Node& map) {
+  return has_any(map, {"exec", "httpGet", "tcpSocket", "grpc"});
+}
+
+inline bool looks_like_container(const Node& map) {
+  return has_any(map, {"livenessProbe", "readinessProbe", "startupProbe", "lifecycle"}) ||
+         (map.has("name") && has_any(map, {"image", "command", "env", "ports"}));
+}
+
+inline bool looks_like_check(const Node& map) {
+  return has_action(map) ||
+         has_any(map, {"sleep", "initialDelaySeconds", "periodSeconds", "failureThreshold"});
+}
+
+/// Members that hold no desired state.
+inline bool is_bookkeeping(std::string_view key) { return key == "status" || key == "metadata"; }
+
+/// Calls `visit(child, key)` for each map or list in `parent`. An item has its list's key.
+template <class Visit>
+void for_each_collection(const Field& parent, std::string_view key, Visit visit) {
+  const Node& node = parent.node();
+  for (std::size_t i = 0; i < node.items() && !parent.report().stopped(); ++i) {
+    if (!node.item(i).is_scalar()) visit(parent.item(i), key);
+  }
+  // Of keys given twice, by a merge or by mistake, only the last counts.
+  std::map<std::string_view, std::size_t> last;
+  for (std::size_t i = 0; i < node.entries(); ++i) last[node.key(i).text()] = i;
+  for (std::size_t i = 0; i < node.entries() && !parent.report().stopped(); ++i) {
+    const std::string_view name = node.key(i).text();
+    if (node.value(i).is_scalar() || is_bookkeeping(name) || last[name] != i) continue;
+    visit(parent.entry(i), name);
+  }
+}
+
+/// Under a key other than Kubernetes' own, `containers` may be anything, such as a list of names.
+inline bool is_pod_spec(const Node& spec, std::string_view key) {
+  const Node containers = spec["containers"];
+  if (key == "template") return !containers.is_null();
+  return containers.items() > 0 && containers.item(0).is_map();
+}
+
+using OnPod = std::function<void(const Node& metadata, const Field& spec)>;
+
+/// A pod template stands under a key such as `template` or `podSpec`. A custom kind's own
+/// `spec.containers` is not one: operators take that as a patch to containers that they make.
+inline void find_pod_templates(const Field& field, std::string_view key, const OnPod& on_pod) {
+  const Node& node = field.node();
+  const std::string name = lower_case(key.substr(0, max_quoted_size));
+  if (node.is_map() && (contains(name, "template") || contains(name, "pod"))) {
+    if (is_pod_spec(node["spec"], key)) return on_pod(node["metadata"], field["spec"]);
+    if (is_pod_spec(node, key)) return on_pod({}, field);
+    if (key == "template" && node["spec"].is_template()) field["spec"].expect_map();
+  }
+  if (node.is_template() && key == "template") field.expect_map();
+  for_each_collection(field, key, [&](const Field& child, std::string_view child_key) {
+    find_pod_templates(child, child_key, on_pod);
+  });
+}
+
+/// True for a probe or `lifecycle`, as opposed to a schema or an option of the same name.
+inline bool is_check(std::string_view key, const Node& value) {
+  if (key == "lifecycle") {
+    return looks_like_check(value["postStart"]) || looks_like_check(value["preStop"]);
+  }
+  const auto& fields = vocabulary(Place::probe).fields;
+  return vocabulary(Place::container).has(key) &&
+         std::any_of(fields.begin(), fields.end(), [&](auto name) { return value.has(name); });
+}
+
+using OnCheck = std::function<void(const Field& check, const Node& holder)>;
+
+inline void find_checks(const Field& field, const OnCheck& on_check) {
+  for_each_collection(field, {}, [&](const Field& child, std::string_view key) {
+    if (is_check(key, child.node())) return on_check(child, field.node());
+    find_checks(child, on_check);
+  });
+}
+
+}  // namespace probekit::detail::manifest

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+#include <probekit/detail/manifest/report.hpp>
+#include <probekit/detail/manifest/scalar.hpp>
+#include <probekit/detail/manifest/spec.hpp>
+#include <probekit/error.hpp>
+
+namespace probekit::detail::manifest {
+
+inline std::string object_name(const EnvSpec& spec) {
+  return (spec.source == EnvSource::secret ? "Secret " : "ConfigMap ") + cite(spec.object);
+}
+
+inline std::string missing_object(const EnvSpec& spec) {
+  return object_name(spec) + " is not in the input";
+}
+
+inline std::string unreadable_key(const EnvSpec& spec, std::string_view key) {
+  return "key " + cite(key) + " of " + object_name(spec) + " is not " +
+         (spec.source == EnvSource::secret ? "valid base64 text" : "a string");
+}
+
+/// Finds what `valueFrom` and `envFrom` refer to: in the input, or else through the resolver.
+class Sources {
+ public:
+  /// A value; nothing if an optional source is absent; or why it is unresolved.
+  using Value = Expected<std::optional<std::string>>;
+
+  Sources(const Contents& contents, const Options& options)
+      : contents_(&contents), options_(&options) {}
+
+  const Data* object(const EnvSpec& spec, const PodSpec& pod, const ContainerSpec& container) {
+    const bool is_secret = spec.source == EnvSource::secret;
+    const DataObjects& objects = is_secret ? contents_->secrets : contents_->config_maps;
+    if (const Data* data = in_input(objects, spec.object, pod)) return data;
+    if (!options_->resolver.object) return nullptr;
+    const auto [entry, is_new] = resolved_.try_emplace({is_secret, namespace_of(pod), spec.object});
+    std::optional<Data>& data = entry->second;
+    if (is_new) {
+      const auto kind = is_secret ? ReferenceKind::secret : ReferenceKind::config_map;
+      const auto given = options_->resolver.object(reference(kind, spec, pod, container.name));
+      if (given) data.emplace(given->begin(), given->end());
+    }
+    return data ? &*data : nullptr;
+  }
+
+  Value value(const EnvSpec& spec, const PodSpec& pod, const ContainerSpec& container) {
+    if (spec.source == EnvSource::field) return field(spec, pod, container);
+    if (spec.source == EnvSource::resource) return resource(spec, pod, container);
+    if (spec.source == EnvSource::file) {
+      return absent(spec, "it comes from a file in volume " + cite(spec.object));
+    }
+    const Data* data = object(spec, pod, container);
+    if (data == nullptr) return absent(spec, missing_object(spec));
+    const auto found = data->find(spec.key);
+    if (found == data->end()) {
+      return absent(spec, object_name(spec) + " has no key " + cite(spec.key));
+    }
+    if (!found->second) return Error{unreadable_key(spec, spec.key)};
+    return found->second;
+  }
+
+ private:
+  static Value absent(const EnvSpec& spec, std::string why) {
+    if (spec.optional) return std::optional<std::string>{};
+    return Error{std::move(why)};
+  }
+
+  static Reference reference(ReferenceKind kind, const EnvSpec& spec, const PodSpec& pod,
+                             std::string_view container) {
+    return {kind, spec.object, namespace_of(pod), pod.workload, shorten(container)};
+  }
+
+  /// An object that states no namespace goes wherever the input is applied, so it matches any.
+  static const Data* in_input(const DataObjects& objects, const std::string& name,
+                              const PodSpec& pod) {
+    const auto named = objects.find(name);
+    if (named == objects.end()) return nullptr;
+    const auto& spaces = named->second;
+    for (const std::string& space : {pod.namespace_name, namespace_of(pod), std::string{}}) {
+      if (const auto found = spaces.find(space); found != spaces.end()) return &found->second;
+    }
+    return pod.namespace_name.empty() && spaces.size() == 1 ? &spaces.begin()->second : nullptr;
+  }
+
+  std::optional<std::string> ask(ReferenceKind kind, const EnvSpec& spec, const PodSpec& pod,
+                                 std::string_view container) const {
+    if (!options_->resolver.value) return std::nullopt;
+    return options_->resolver.value(reference(kind, spec, pod, container));
+  }
+
+  Value field(const EnvSpec& spec, const PodSpec& pod, const ContainerSpec& container) const {
+    const std::string& path = spec.object;
+    const bool has_own_name = pod.workload.starts_with("Pod/");
+    if (spec.value) return spec.value;
+    if (path == "metadata.namespace") return std::optional{namespace_of(pod)};
+    if (path == "metadata.uid" && !pod.uid.empty()) return std::optional{pod.uid};
+    if (path == "metadata.name" && has_own_name) return std::optional{pod.name};
+    if (auto given = ask(ReferenceKind::field, spec, pod, container.name)) return given;
+    if (path.starts_with("status.")) return std::optional{options_->address};
+    if (path == "metadata.name" && !pod.name.empty()) {
+      return std::optional{pod.workload.starts_with("StatefulSet/") ? pod.name + "-0" : pod.name};
+    }
+    return Error{"the input does not give " + shorten(path)};
+  }
+
+  Value resource(const EnvSpec& spec, const PodSpec& pod, const ContainerSpec& container) const {
+    const std::string& owner = spec.key.empty() ? container.name : spec.key;
+    const auto written = spec.value ? spec.value : ask(ReferenceKind::resource, spec, pod, owner);
+    const std::string what = shorten(spec.object) + " of container " + cite(owner);
+    if (!written) return Error{"the input does not give " + what};
+    const long double count = std::ceil(parse_quantity(*written).value_or(-1e30L) / spec.divisor);
+    if (count < 0 || count >= std::ldexp(1.0L, 63)) return Error{what + " is not a quantity"};
+    return std::optional{std::to_string(static_cast<std::int64_t>(count))};
+  }
+
+  const Contents* contents_;
+  const Options* options_;
+  std::map<std::tuple<bool, std::string, std::string>, std::optional<Data>> resolved_;
+};
+
+}  // namespace probekit::detail::manifest

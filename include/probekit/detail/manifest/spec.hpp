@@ -1,0 +1,140 @@
+#pragma once
+
+#include <csignal>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <probekit/detail/manifest/field.hpp>
+#include <probekit/target.hpp>
+
+// What is kept of a manifest once its trees are gone: validated, defaulted, not yet expanded.
+namespace probekit::detail::manifest {
+
+enum class ActionKind : std::uint8_t { none, exec, http_get, tcp_socket, grpc, sleep };
+
+struct HeaderSpec {
+  std::string name{};
+  Text value{};
+};
+
+struct CheckSpec {
+  Slot slot = Slot::readiness;
+  ActionKind action = ActionKind::none;
+  /// `scheme: HTTPS`, or `mode: TLS`.
+  bool tls = false;
+  /// `protocol: HTTP2`.
+  bool http2 = false;
+  Where where{};
+  std::vector<Text> command{};
+  Text host{};
+  Text path{};
+  Text service{};
+  std::vector<HeaderSpec> headers{};
+  Port port{};
+  std::size_t port_line = 0;
+  std::size_t timeout_line = 0;
+  std::int32_t sleep = 0;
+  std::int32_t initial_delay = 0;
+  std::int32_t period = 10;
+  std::int32_t timeout = 1;
+  std::int32_t success_threshold = 1;
+  std::int32_t failure_threshold = 3;
+  std::optional<std::int32_t> grace{};
+};
+
+enum class EnvSource : std::uint8_t { value, config_map, secret, field, resource, file };
+
+/// An entry of `env` or `envFrom`.
+struct EnvSpec {
+  /// The variable's name, or the prefix of `envFrom`.
+  std::string name{};
+  /// `value` as written, or a field or resource that the object itself states.
+  std::optional<std::string> value{};
+  /// The ConfigMap, Secret, field path, resource or volume.
+  std::string object{};
+  /// The key in the object, or the container that has the resource.
+  std::string key{};
+  long double divisor = 1000;
+  std::size_t line = 0;
+  EnvSource source = EnvSource::value;
+  bool optional = false;
+};
+
+enum class Restart : std::uint8_t { always, on_failure, never };
+
+struct ContainerSpec {
+  std::string name{};
+  Where where{};
+  std::vector<CheckSpec> checks{};
+  std::map<std::string, std::uint16_t, std::less<>> ports{};
+  std::vector<EnvSpec> env_from{};
+  std::vector<EnvSpec> env{};
+  std::vector<std::string> command{};
+  std::vector<std::string> args{};
+  std::string working_directory{};
+  /// What is wrong with a field that only starting the process needs.
+  std::optional<Diagnostic> unreadable{};
+  int stop_signal = SIGTERM;
+  Restart restart = Restart::always;
+  bool init = false;
+  bool sidecar = false;
+};
+
+struct PodSpec {
+  std::string workload{};
+  /// The pod's name, or else its workload's.
+  std::string name{};
+  /// Empty if it states none.
+  std::string namespace_name{};
+  std::string uid{};
+  std::int32_t grace = 30;
+  std::vector<ContainerSpec> containers{};
+  /// What `Report::spend` was told of it.
+  std::size_t cost = 0;
+};
+
+/// A ConfigMap's or Secret's data. A value that cannot be read is empty.
+using Data = std::map<std::string, std::optional<std::string>, std::less<>>;
+
+/// By name, then namespace.
+using DataObjects = std::map<std::string, std::map<std::string, Data>>;
+
+struct Contents {
+  std::deque<PodSpec> pods{};
+  DataObjects config_maps{};
+  DataObjects secrets{};
+};
+
+inline Where member(const Where& parent, const std::string& path, std::size_t line) {
+  return {line, parent.field.empty() ? path : parent.field + "." + path};
+}
+
+inline std::string indexed(const std::string& list, std::size_t index) {
+  return list + "[" + std::to_string(index) + "]";
+}
+
+inline std::string namespace_of(const PodSpec& pod) {
+  return pod.namespace_name.empty() ? "default" : pod.namespace_name;
+}
+
+/// Calls `visit(Text, path within the check)` for each string that `$(VAR)` could stand in.
+template <class Visit>
+void for_each_text(const CheckSpec& check, Visit visit) {
+  for (std::size_t i = 0; i < check.command.size(); ++i) {
+    visit(check.command[i], indexed("exec.command", i));
+  }
+  visit(check.host, check.action == ActionKind::http_get ? "httpGet.host" : "tcpSocket.host");
+  visit(check.path, "httpGet.path");
+  for (std::size_t i = 0; i < check.headers.size(); ++i) {
+    visit(check.headers[i].value, indexed("httpGet.httpHeaders", i) + ".value");
+  }
+  visit(check.service, "grpc.service");
+}
+
+}  // namespace probekit::detail::manifest

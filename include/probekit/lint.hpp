@@ -1,0 +1,55 @@
+#pragma once
+
+#include <filesystem>
+#include <istream>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <probekit/detail/manifest/advice.hpp>
+#include <probekit/detail/manifest/environment.hpp>
+#include <probekit/detail/manifest/input.hpp>
+#include <probekit/detail/manifest/read_objects.hpp>
+#include <probekit/manifest_types.hpp>
+
+namespace probekit::manifest {
+
+/// What `lint` found. Each list is in line order.
+struct Findings {
+  /// All that `load` rejects.
+  std::vector<Diagnostic> errors{};
+  /// What Kubernetes accepts, or drops, but is unlikely to do what its author meant.
+  std::vector<Diagnostic> advice{};
+  /// What was passed over or assumed, as in `Manifest::notes`.
+  std::vector<Diagnostic> notes{};
+};
+
+/// Checks YAML or JSON text. It runs nothing. Under `Expansion::all` there is no advice on where
+/// the kubelet leaves `$(VAR)` alone.
+inline Findings lint(std::string_view text, const Options& options = {}) {
+  namespace impl = detail::manifest;
+  impl::Report report{options, impl::Purpose::lint};
+  impl::Contents contents = impl::read_contents(text, options, report);
+  impl::for_each_container(
+      contents, options, report,
+      [&](const impl::PodSpec& pod, impl::ContainerSpec& container, impl::Environment& env) {
+        impl::Adviser{pod, container, env, options, report}.advise();
+      });
+  report.sort();
+  return {std::move(report.errors), std::move(report.advice), std::move(report.notes)};
+}
+
+/// Checks all that is left of a stream.
+inline Findings lint(std::istream& input, const Options& options = {}) {
+  const auto text = detail::manifest::read_stream(input, options);
+  return text ? lint(*text, options) : Findings{.errors = {text.error()}};
+}
+
+/// Checks a file.
+inline Findings lint_file(const std::filesystem::path& path, Options options = {}) {
+  if (options.name.empty()) options.name = path.string();
+  const auto text = detail::manifest::read_file(path, options);
+  return text ? lint(*text, options) : Findings{.errors = {text.error()}};
+}
+
+}  // namespace probekit::manifest

@@ -1,0 +1,4 @@
+name: {{ .Values.name }}
+{{- if .Values.probe }}
+startupProbe: {}
+{{- end }}
