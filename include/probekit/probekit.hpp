@@ -2,6 +2,7 @@
 
 // The whole library, except what is under testing/. It needs every dependency.
 
+#include <probekit/combinators.hpp>
 #include <probekit/command.hpp>
 #include <probekit/dialer.hpp>
 #include <probekit/duration.hpp>
@@ -11,6 +12,8 @@
 #include <probekit/grpc.hpp>
 #include <probekit/handlers.hpp>
 #include <probekit/header.hpp>
+#include <probekit/health_options.hpp>
+#include <probekit/health_server.hpp>
 #include <probekit/http_get.hpp>
 #include <probekit/http_options.hpp>
 #include <probekit/lifecycle.hpp>
@@ -19,8 +22,10 @@
 #include <probekit/manifest_container.hpp>
 #include <probekit/manifest_types.hpp>
 #include <probekit/match.hpp>
+#include <probekit/metrics.hpp>
 #include <probekit/monitor.hpp>
 #include <probekit/monitor_events.hpp>
+#include <probekit/presets.hpp>
 #include <probekit/probe.hpp>
 #include <probekit/prober.hpp>
 #include <probekit/result.hpp>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include <probekit/detail/asio.hpp>
@@ -33,6 +34,14 @@ class AttemptHandle {
   /// Ends the attempt as cancelled, unless it has a result. The callback still comes, not inline.
   void cancel() const {
     if (const auto state = owned_.lock()) state->cancel();
+  }
+
+  /// Brings the deadline forward to now, and tells the result at once. Nothing if not running.
+  std::optional<Result> expire() const {
+    const auto state = owned_.lock();
+    if (!state) return std::nullopt;
+    state->expire();
+    return state->result;
   }
 
  private:
@@ -108,14 +117,7 @@ class AttemptDriver {
 
   void conclude() {
     AttemptState& state = *state_;
-    if (!state.finished) {
-      state.timed_out = true;
-      state.signal();
-    }
-    if (!state.finished) {
-      state.finish(
-          Result::failure(Reason::timeout, "timed out after " + format_duration(state.timeout)));
-    }
+    state.expire();
     Result& result = state.result;
     if (result.reason == Reason::agent_error) state.signal();
     if (result.output.size() > max_output_size) result.output.resize(max_output_size);

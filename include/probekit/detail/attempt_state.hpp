@@ -36,6 +36,16 @@ struct AttemptState {
     operation_signal.emit(asio::cancellation_type::terminal);
   }
 
+  /// The deadline has come: the strategy may give its own verdict, else it is a timeout.
+  void expire() {
+    if (finished) return;
+    timed_out = true;
+    signal();
+    if (!finished) {
+      finish(Result::failure(Reason::timeout, "timed out after " + format_duration(timeout)));
+    }
+  }
+
   /// Ends the attempt without a verdict, whatever the strategy has to say.
   void cancel() {
     if (finished) return;

@@ -17,12 +17,10 @@ Callback<Value> make_completion(const Executor& executor, Handler handler) {
   auto where = asio::get_associated_executor(handler, executor);
   auto work = asio::prefer(std::move(where), asio::execution::outstanding_work.tracked);
   return [work = std::move(work), handler = std::move(handler)](Value value) mutable {
-    auto allocator = asio::get_associated_allocator(handler);
-    asio::prefer(std::move(work), asio::execution::allocator(allocator))
-        .execute([handler = std::move(handler), value = std::move(value)]() mutable {
-          asio::get_associated_cancellation_slot(handler).clear();
-          std::move(handler)(std::move(value));
-        });
+    asio::dispatch(work, [handler = std::move(handler), value = std::move(value)]() mutable {
+      asio::get_associated_cancellation_slot(handler).clear();
+      std::move(handler)(std::move(value));
+    });
   };
 }
 

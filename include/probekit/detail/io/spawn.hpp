@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <cstring>
 #include <span>
 #include <string>
 #include <string_view>
@@ -113,7 +114,8 @@ class SpawnSettings {
     sigset_t signals{};
     ::sigemptyset(&signals);
     ::posix_spawnattr_setsigmask(&attributes_, &signals);
-    ::sigfillset(&signals);
+    // sigfillset leaves out glibc's own two signals, which posix_spawn then sets to ignored.
+    std::memset(&signals, 0xFF, sizeof signals);
     ::posix_spawnattr_setsigdefault(&attributes_, &signals);
     ::posix_spawnattr_setflags(&attributes_,
                                POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | new_session_flag);

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include <probekit/detail/attempt_driver.hpp>
+#include <probekit/duration.hpp>
+#include <probekit/handlers.hpp>
+#include <probekit/result.hpp>
+#include <probekit/strategy.hpp>
+#include <probekit/timer.hpp>
+
+namespace probekit::detail {
+
+struct RetryPlan {
+  PreparedCheck check;
+  int tries;
+  Duration pause;
+  Duration try_timeout;
+};
+
+/// Tries a check until it passes, the tries run out or the attempt's deadline comes.
+class RetryAttempt : public std::enable_shared_from_this<RetryAttempt> {
+ public:
+  RetryAttempt(Attempt attempt, std::shared_ptr<const RetryPlan> plan)
+      : attempt_(std::move(attempt)), plan_(std::move(plan)), pause_(attempt_.get_executor()) {}
+
+  static void launch(const Attempt& attempt, const std::shared_ptr<const RetryPlan>& plan) {
+    const auto self = std::make_shared<RetryAttempt>(attempt, plan);
+    attempt.slot().assign([self](asio::cancellation_type) { self->on_signal(); });
+    self->try_once();
+  }
+
+ private:
+  void try_once() {
+    const Attempt unknown_if_thrown = attempt_;
+    const Duration left = attempt_.timeout() == no_deadline || tries_ == 0
+                              ? attempt_.timeout()
+                              : attempt_.deadline() - attempt_.now();
+    ++tries_;
+    start_attempt(attempt_.get_executor(), plan_->check,
+                  {.timeout = std::min(left, plan_->try_timeout)}, current_,
+                  [self = shared_from_this()](Result result) { self->on_try(std::move(result)); });
+  }
+
+  void on_try(Result result) {
+    if (attempt_.finished()) return;
+    const Attempt unknown_if_thrown = attempt_;
+    last_ = std::move(result);
+    const TimePoint next = later(attempt_.now(), plan_->pause);
+    if (last_ || tries_ >= plan_->tries || next >= attempt_.deadline()) return conclude();
+    pause_.expires_at(next);
+    pause_.async_wait([weak = weak_from_this()](asio::error_code error) {
+      const auto self = weak.lock();
+      if (!error && self && !self->attempt_.finished()) self->try_once();
+    });
+  }
+
+  void on_signal() {
+    if (!attempt_.timed_out()) return current_.cancel();
+    if (auto cut_short = current_.expire()) last_ = std::move(*cut_short);
+    conclude();
+  }
+
+  void conclude() {
+    if (!last_) {
+      last_.message = "try " + std::to_string(tries_) + " of " + std::to_string(plan_->tries) +
+                      ": " + last_.message;
+    }
+    attempt_.finish(std::move(last_));
+  }
+
+  Attempt attempt_;
+  std::shared_ptr<const RetryPlan> plan_;
+  Timer pause_;
+  AttemptHandle current_;
+  Result last_;
+  int tries_ = 0;
+};
+
+/// The strategy behind `retry`.
+struct Retry {
+  AnyStrategy strategy;
+  int tries;
+  Duration pause;
+  Duration try_timeout;
+
+  PreparedCheck prepare(const Setup& setup) const {
+    if (tries < 1 || try_timeout <= Duration::zero()) {
+      return always(Result::unknown(Reason::invalid_setup,
+                                    "retry: tries and try_timeout must be above zero"));
+    }
+    auto plan = std::make_shared<const RetryPlan>(
+        RetryPlan{strategy.prepare(setup), tries, pause, try_timeout});
+    return
+        [plan = std::move(plan)](const Attempt& attempt) { RetryAttempt::launch(attempt, plan); };
+  }
+};
+
+}  // namespace probekit::detail

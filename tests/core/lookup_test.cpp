@@ -1,0 +1,130 @@
+#include <atomic>
+#include <deque>
+#include <future>
+#include <memory>
+#include <string>
+
+#include <probekit/tcp_socket.hpp>
+
+#include "common.hpp"
+#include "support/eventually.hpp"
+#include "support/ports.hpp"
+#include "support/resources.hpp"
+#include "support/server.hpp"
+
+using pk::Reason;
+using pk::Status;
+
+namespace {
+
+/// Takes the place of a context's resolver. Names that start with "stuck" block until this goes.
+class FakeResolver {
+ public:
+  explicit FakeResolver(asio::io_context& io) {
+    asio::use_service<pk::detail::LookupService>(io).pool()->set_resolver(
+        [released = release_.get_future().share(),
+         calls = calls_](const std::string& name) -> pk::detail::LookupResult {
+          ++*calls;
+          if (name.starts_with("stuck")) released.wait();
+          if (name == "missing.test")
+            return pk::Result::failure(Reason::name_not_found, "no such host");
+          const auto first = asio::ip::make_address(name == "two.test" ? "127.0.0.2" : "127.0.0.1");
+          return pk::detail::Addresses{first, asio::ip::make_address("127.0.0.1")};
+        });
+  }
+
+  void await_calls(std::size_t count) const {
+    REQUIRE(support::eventually([&] { return *calls_ == count; }));
+  }
+
+ private:
+  std::promise<void> release_;
+  std::shared_ptr<std::atomic<std::size_t>> calls_ = std::make_shared<std::atomic<std::size_t>>();
+};
+
+pk::Result check_on(asio::io_context& io, const pk::TcpSocket& strategy) {
+  pk::Prober prober{io.get_executor(), strategy};
+  Outcome outcome;
+  prober.async_check(ample, outcome.handler());
+  run_until(io, [&] { return outcome.calls == 1; });
+  return outcome.result;
+}
+
+}  // namespace
+
+TEST_CASE("a name is looked up, and an unknown one fails", "[threads]") {
+  const support::Server server{[](support::Connection&) {}};
+  asio::io_context io;
+  const FakeResolver resolver{io};
+  const auto found = check_on(io, {.host = "one.test", .port = server.port()});
+  check_success(found);
+  CHECK(found.timings.lookup > 0s);
+  const auto missing = check_on(io, {.host = "missing.test", .port = server.port()});
+  check_verdict(missing, Status::failure, Reason::name_not_found);
+  CHECK(missing.message == "dial tcp: lookup missing.test: no such host");
+}
+
+TEST_CASE("the system's resolver gives addresses") {
+  const auto addresses = pk::detail::resolve_with_system("127.0.0.3");
+  REQUIRE(addresses);
+  CHECK(*addresses == pk::detail::Addresses{asio::ip::make_address("127.0.0.3")});
+}
+
+TEST_CASE("an address that stalls or refuses does not keep the next from being tried",
+          "[threads]") {
+  const support::Server server{[](support::Connection&) {}};
+  asio::io_context io;
+  const FakeResolver resolver{io};
+  check_success(check_on(io, {.host = "two.test", .port = server.port()}));
+  const support::StalledPort stalled{"127.0.0.2", server.port()};
+  const auto result = check_on(io, {.host = "two.test", .port = server.port()});
+  check_success(result);
+  CHECK(result.timings.connect >= pk::detail::address_head_start);
+}
+
+TEST_CASE("a stuck lookup delays neither its deadline, nor others, nor shutdown", "[threads]") {
+  const support::Server server{[](support::Connection&) {}};
+  const support::LeakCheck leaks;
+  {
+    auto io = std::make_unique<asio::io_context>();
+    const FakeResolver resolver{*io};
+    {
+      pk::testing::VirtualClock clock{*io};
+      pk::Prober stuck{io->get_executor(), pk::TcpSocket{.host = "stuck.test", .port = 1}};
+      for (int round = 0; round < 3; ++round) {
+        Outcome outcome;
+        stuck.async_check(1s, outcome.handler());
+        resolver.await_calls(1);
+        clock.advance(1s);
+        check_verdict(outcome.result, Status::failure, Reason::timeout);
+        CHECK(outcome.result.message == "dial tcp: lookup stuck.test: i/o timeout");
+        CHECK(outcome.result.timings.lookup == 1s);
+      }
+      check_success(check_on(*io, {.host = "one.test", .port = server.port()}));
+      stuck.async_check(1s, [](const pk::Result&) {});
+    }
+    io.reset();
+  }
+  CHECK(leaks.found() == "");
+}
+
+TEST_CASE("a name that waits in vain for a thread is not blamed", "[threads]") {
+  const support::LeakCheck leaks;
+  {
+    asio::io_context io;
+    pk::testing::VirtualClock clock{io};
+    const FakeResolver resolver{io};
+    std::deque<pk::Prober> probers;
+    Outcome last;
+    for (std::size_t index = 0; index <= pk::detail::max_lookup_threads; ++index) {
+      probers.emplace_back(io.get_executor(),
+                           pk::TcpSocket{.host = "stuck" + std::to_string(index), .port = 1});
+      probers.back().async_check(index == pk::detail::max_lookup_threads ? 1s : 1h, last.handler());
+    }
+    resolver.await_calls(pk::detail::max_lookup_threads);
+    clock.advance(1s);
+    CHECK(last.calls == 1);
+    check_verdict(last.result, Status::unknown, Reason::out_of_resources);
+  }
+  CHECK(leaks.found() == "");
+}
