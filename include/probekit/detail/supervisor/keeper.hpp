@@ -52,11 +52,11 @@ class Keeper : public std::enable_shared_from_this<Keeper> {
   /// The supervisor is going. The runner reaps the process; nobody hears of it.
   void abandon() {
     ++run_;
+    send(SIGKILL);
     audience_->last_exit = cancelled_exit();
     cancel_hook();
     monitor_->remove(wording_.name());
     finish();
-    send(SIGKILL);
   }
 
   bool finished() const noexcept { return finished_; }

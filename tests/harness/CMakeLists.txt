@@ -1,0 +1,5 @@
+probekit_test_area(harness)
+
+add_subdirectory("${PROJECT_SOURCE_DIR}/examples/test_suite" test_suite)
+probekit_warnings(example_test_suite)
+probekit_warnings(draining_service)
