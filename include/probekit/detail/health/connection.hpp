@@ -1,0 +1,107 @@
+#pragma once
+
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <probekit/detail/health/request_reader.hpp>
+#include <probekit/detail/health/routes.hpp>
+#include <probekit/detail/io/linux.hpp>
+#include <probekit/detail/io/pollable.hpp>
+#include <probekit/health_options.hpp>
+#include <probekit/timer.hpp>
+
+namespace probekit::detail::health {
+
+/// After the reply, this much more of a request is read and dropped before hanging up.
+inline constexpr std::size_t max_discarded_bytes = std::size_t{1} << 20U;
+
+/// One client: it gets one reply. The listener does its waiting.
+class Connection {
+ public:
+  /// What to wait for; nothing once it is over.
+  using Need = std::optional<Pollable::Event>;
+
+  Connection(const Executor& executor, Descriptor socket, const HealthServerOptions& options)
+      : socket_(std::move(socket)),
+        timer_(executor),
+        request_(options.max_request_size),
+        idle_timeout_(options.idle_timeout),
+        last_byte_(timer_.now()),
+        last_progress_(last_byte_),
+        end_(later(last_byte_, options.total_timeout)) {}
+
+  Pollable& socket() noexcept { return socket_; }
+  Timer& timer() noexcept { return timer_; }
+
+  TimePoint deadline() const noexcept { return std::min(end_, later(last_byte_, idle_timeout_)); }
+
+  /// When it was accepted, or last took some of its reply. Dribbling a request is no progress.
+  TimePoint last_progress() const noexcept { return last_progress_; }
+
+  /// Reads and writes at most once, so that no client keeps the executor to itself.
+  Need advance(const Site& site) {
+    if (phase_ == Phase::replying) return send();
+    std::array<char, 4096> buffer{};
+    const ssize_t size = ::recv(socket_.get(), buffer.data(), buffer.size(), 0);
+    if (size < 0 && can_wait()) return Pollable::readable;
+    if (size <= 0) return std::nullopt;
+    last_byte_ = timer_.now();
+    const std::string_view bytes{buffer.data(), static_cast<std::size_t>(size)};
+    return phase_ == Phase::reading ? read(site, bytes) : discard(bytes);
+  }
+
+ private:
+  // Closing with unread bytes would reset the connection, and could destroy the reply on its way.
+  // So we end our direction, and discard until the client ends its own.
+  enum class Phase : std::uint8_t { reading, replying, discarding };
+
+  static bool can_wait() noexcept { return errno == EAGAIN || errno == EINTR; }
+
+  Need read(const Site& site, std::string_view bytes) {
+    if (request_.feed(bytes) == RequestReader::State::reading) return Pollable::readable;
+    reply_ = respond(site, request_);
+    phase_ = Phase::replying;
+    return send();
+  }
+
+  Need send() {
+    const std::string_view rest = std::string_view{reply_}.substr(sent_);
+    const ssize_t size = ::send(socket_.get(), rest.data(), rest.size(), quiet_send_flags);
+    if (size < 0) return can_wait() ? Need{Pollable::writable} : std::nullopt;
+    last_byte_ = last_progress_ = timer_.now();
+    sent_ += static_cast<std::size_t>(size);
+    if (sent_ < reply_.size()) return Pollable::writable;
+    std::string{}.swap(reply_);
+    ::shutdown(socket_.get(), SHUT_WR);
+    phase_ = Phase::discarding;
+    return Pollable::readable;
+  }
+
+  Need discard(std::string_view bytes) noexcept {
+    discarded_ += bytes.size();
+    return discarded_ <= max_discarded_bytes ? Need{Pollable::readable} : std::nullopt;
+  }
+
+  Pollable socket_;
+  Timer timer_;
+  RequestReader request_;
+  Duration idle_timeout_;
+  TimePoint last_byte_;
+  TimePoint last_progress_;
+  TimePoint end_;
+  std::string reply_;
+  std::size_t sent_ = 0;
+  std::size_t discarded_ = 0;
+  Phase phase_ = Phase::reading;
+};
+
+}  // namespace probekit::detail::health

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include <probekit/duration.hpp>
+#include <probekit/error.hpp>
+
+// The values that a HealthServer takes. Include health_server.hpp for the server itself.
+
+namespace probekit {
+
+class Monitor;
+
+/// One named line of `/livez` or `/readyz`.
+struct HealthCheck {
+  /// Its name in replies, in `?exclude=`, and as the rest of its own path. Required.
+  std::string name{};
+  /// Passes, or gives the reason why not, which only the check's own path shows. Required.
+  std::function<Expected<void>()> run{};
+};
+
+/// What a `HealthServer` serves, where, and within what limits.
+struct HealthServerOptions {
+  /// An IP address without brackets, or `localhost`; default 127.0.0.1. `0.0.0.0` and `::` mean
+  /// every interface. There is no authentication.
+  std::string address = "127.0.0.1";
+  /// Zero, the default, takes a free one; see `HealthServer::port`.
+  std::uint16_t port = 0;
+  /// The checks of `/livez` and `/healthz`, after the built-in `ping`. Default: no more.
+  std::vector<HealthCheck> livez{};
+  /// The checks of `/readyz`, after the built-in `ping`. Default: no more.
+  std::vector<HealthCheck> readyz{};
+  /// Each target that these have when a request comes is one more check, under its own name: that
+  /// it is live, or that it is ready. They must outlive the server. Default: none.
+  std::vector<const Monitor*> monitors{};
+  /// Gives the text of `/metrics`, such as `Metrics::render`'s. Default: that path is not found.
+  std::function<std::string()> metrics{};
+  /// The most bytes in a request's line and headers; default 16 KiB. More gets 431. Zero is
+  /// refused.
+  std::size_t max_request_size = std::size_t{16} << 10U;
+  /// The most connections at once; default 64. Others wait, until one ends or has made no progress
+  /// for 250 ms and is closed in their favour. Zero is refused.
+  std::size_t max_connections = 64;
+  /// A connection that moves no byte for this long is closed; default 5 s. Zero is refused.
+  Duration idle_timeout = std::chrono::seconds{5};
+  /// A connection is closed this long after it was accepted; default 30 s. Zero is refused.
+  Duration total_timeout = std::chrono::seconds{30};
+};
+
+}  // namespace probekit
