@@ -19,7 +19,7 @@ void* allocate(std::size_t size) noexcept {
   return block;
 }
 
-void* allocate_or_throw(std::size_t size) {
+[[maybe_unused]] void* allocate_or_throw(std::size_t size) {
   if (failures_left > 0 && --successes_left < 0) {
     --failures_left;
     throw std::bad_alloc{};
@@ -29,7 +29,7 @@ void* allocate_or_throw(std::size_t size) {
   return block;
 }
 
-void deallocate(void* block) noexcept {
+[[maybe_unused]] void deallocate(void* block) noexcept {
   in_use.fetch_sub(malloc_usable_size(block), std::memory_order_relaxed);
   std::free(block);
 }
@@ -49,14 +49,21 @@ bool Shortage::is_over() const { return failures_left == 0; }
 
 }  // namespace monitor_test::heap
 
-// Weak, because ThreadSanitizer's runtime insists on its own. Only `[threads]` tests run there.
-[[gnu::weak]] void* operator new(std::size_t size) {
-  return monitor_test::heap::allocate_or_throw(size);
-}
-[[gnu::weak]] void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
+// ThreadSanitizer's runtime insists on its own. The tests that need ours fail there, and are not
+// among the `[threads]` tests that it is for.
+#if defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define PROBEKIT_FOREIGN_NEW
+#endif
+#endif
+
+#if !defined(PROBEKIT_FOREIGN_NEW)
+void* operator new(std::size_t size) { return monitor_test::heap::allocate_or_throw(size); }
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
   return monitor_test::heap::allocate(size);
 }
-[[gnu::weak]] void operator delete(void* block) noexcept { monitor_test::heap::deallocate(block); }
-[[gnu::weak]] void operator delete(void* block, std::size_t /*size*/) noexcept {
+void operator delete(void* block) noexcept { monitor_test::heap::deallocate(block); }
+void operator delete(void* block, std::size_t /*size*/) noexcept {
   monitor_test::heap::deallocate(block);
 }
+#endif

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <probekit/detail/asio.hpp>
+#include <probekit/detail/monitor/reserved_block.hpp>
 #include <probekit/detail/state/worker_ticker.hpp>
 #include <probekit/duration.hpp>
 #include <probekit/timer.hpp>
@@ -16,7 +17,8 @@ namespace probekit::detail::monitoring {
 
 /// The monitor's one timer, safe from any thread. It has at most one wait pending, and changes its
 /// time by cancelling that wait, which needs no memory: the listener runs early and sets it again.
-/// A ring that an exception cuts short is repeated, so the monitor is never left without one.
+/// A ring that an exception cuts short is repeated, from reserved memory, so the monitor is never
+/// left without one.
 class Alarm : public std::enable_shared_from_this<Alarm> {
  public:
   /// The listener runs on `strand` if there is one, and otherwise on `executor`.
@@ -39,7 +41,7 @@ class Alarm : public std::enable_shared_from_this<Alarm> {
 
   void ring() { set(TimePoint{}); }
 
-  /// For destructors. If there is no memory even for this, the next `set` starts things again.
+  /// For destructors. Only a wait on a virtual clock can fail, and the next `set` makes up for it.
   void try_to_ring() noexcept {
 #if defined(__cpp_exceptions)
     try {
@@ -64,13 +66,18 @@ class Alarm : public std::enable_shared_from_this<Alarm> {
   /// The handler. If it is destroyed before the listener has returned, it tells the alarm.
   class Ring {
    public:
-    explicit Ring(std::shared_ptr<Alarm> alarm) noexcept : alarm_{std::move(alarm)} {}
+    using allocator_type = ReservedAllocator<void>;
+
+    explicit Ring(std::shared_ptr<Alarm> alarm) noexcept
+        : alarm_{std::move(alarm)}, block_{&alarm_->block_} {}
     Ring(Ring&&) noexcept = default;
     Ring& operator=(Ring&&) = delete;
 
     ~Ring() {
       if (alarm_) alarm_->lost(heard_);
     }
+
+    allocator_type get_allocator() const noexcept { return allocator_type{block_}; }
 
     void operator()(asio::error_code /*expired_or_cancelled*/) {
       if (const Executor strand = alarm_->fired()) {
@@ -89,6 +96,7 @@ class Alarm : public std::enable_shared_from_this<Alarm> {
 
    private:
     std::shared_ptr<Alarm> alarm_;
+    ReservedBlock* block_;  // Asio asks a handler for its allocator even after moving from it.
     bool heard_{false};
   };
 
@@ -118,6 +126,7 @@ class Alarm : public std::enable_shared_from_this<Alarm> {
   }
 
   std::recursive_mutex mutex_;  // A wait that cannot start destroys its handler inside `arm`.
+  ReservedBlock block_;
   std::optional<Timer> timer_;
   Executor strand_;
   std::function<void()> listener_;
