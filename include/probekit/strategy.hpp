@@ -69,9 +69,8 @@ class Attempt {
 
   /// If an exception destroys a handle, the attempt is unknown: that is no fault of the target's.
   ~Attempt() {
-    if (state_ && !state_->finished && std::uncaught_exceptions() > state_->exceptions_at_start) {
-      state_->abandon();
-    }
+    // Asio may destroy a spare copy off the strand, so nothing that changes is read before this.
+    if (state_ && std::uncaught_exceptions() > state_->exceptions_at_start) state_->abandon();
   }
 
   /// Where the strategy's I/O must run.

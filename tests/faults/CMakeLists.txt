@@ -1,0 +1,7 @@
+probekit_test_area(faults)
+target_sources(test_faults PRIVATE ../monitor/heap.cpp)
+
+# Root ignores most resource limits, so system_calls.cpp stands between these and their callers.
+foreach(call IN ITEMS connect epoll_ctl getaddrinfo pipe2 posix_spawn pthread_create recv send socket)
+  target_link_options(test_faults PRIVATE "LINKER:--wrap=${call}")
+endforeach()

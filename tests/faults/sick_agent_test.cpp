@@ -1,0 +1,101 @@
+#include <cerrno>
+#include <new>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "healthy.hpp"
+#include "monitor/heap.hpp"
+#include "support/resources.hpp"
+#include "system_calls.hpp"
+
+TEST_CASE("a shortage in any system call is unknown, and probing recovers") {
+  const std::vector<std::pair<std::string_view, int>> shortages{
+      {"socket", EMFILE}, {"socket", ENOBUFS},     {"connect", EAGAIN},    {"connect", ENOBUFS},
+      {"send", ENOBUFS},  {"recv", ENOMEM},        {"epoll_ctl", ENOSPC},  {"epoll_ctl", ENOMEM},
+      {"pipe2", ENFILE},  {"posix_spawn", EAGAIN}, {"posix_spawn", ENOMEM}};
+  for (const auto& [name, handler] : healthy_checks()) {
+    const support::LeakCheck leaks;
+    int strikes = 0;
+    {
+      asio::io_context io;
+      pk::Prober prober{io.get_executor(), handler};
+      check_success(check_with(io, prober));
+      for (const auto& [call, error] : shortages) {
+        for (int successes = 0;; ++successes) {
+          CAPTURE(name, call, error, successes);
+          const FailingCall failing{call, error, successes};
+          const pk::Result result = check_with(io, prober);
+          if (!failing.has_struck()) break;
+          // Losing only the goodbye, after the verdict, changes nothing.
+          if (result && call == "send") continue;
+          ++strikes;
+          check_verdict(result, pk::Status::unknown, pk::Reason::out_of_resources);
+        }
+      }
+      check_success(check_with(io, prober));
+    }
+    CHECK(strikes >= 5);
+    CHECK(leaks.found() == "");
+  }
+}
+
+TEST_CASE("a blocking check is unknown until there are enough descriptors") {
+  for (const auto& [name, handler] : healthy_checks()) {
+    check_success(pk::check(handler, ample));
+    const support::LeakCheck leaks;
+    std::vector<pk::Result> results;
+    for (int spare = 0; spare <= 10; ++spare) {
+      const support::DescriptorShortage shortage{spare};
+      results.push_back(pk::check(handler, ample));
+    }
+    CAPTURE(name);
+    CHECK_FALSE(results.front());
+    check_success(results.back());
+    for (const pk::Result& result : results) {
+      if (!result) check_verdict(result, pk::Status::unknown, pk::Reason::out_of_resources);
+    }
+    CHECK(leaks.found() == "");
+  }
+}
+
+TEST_CASE("a lookup without a thread or descriptors is unknown") {
+  const pk::TcpSocket named{.host = "never-asked.invalid", .port = 1};
+  const pk::Result no_descriptors = pk::check(named, ample);
+  check_verdict(no_descriptors, pk::Status::unknown, pk::Reason::out_of_resources);
+  CHECK_THAT(no_descriptors.message, EndsWith("too many open files"));
+  const FailingCall failing{"pthread_create", EAGAIN};
+  check_verdict(pk::check(named, ample), pk::Status::unknown, pk::Reason::out_of_resources);
+  CHECK(failing.has_struck());
+}
+
+TEST_CASE("bad_alloc at any allocation never becomes a failure") {
+  for (const auto& [name, handler] : healthy_checks()) {
+    const support::LeakCheck leaks;
+    int successes = 0;
+    for (bool struck = true; struck; ++successes) {
+      CAPTURE(name, successes);
+      asio::io_context io;
+      pk::Prober prober{io.get_executor(), handler};
+      Outcome outcome;
+      {
+        const monitor_test::heap::Shortage shortage{successes, 1};
+        try {
+          prober.async_check(ample, outcome.handler());
+          io.run();
+        } catch (const std::bad_alloc&) {
+          io.restart();
+          io.run();
+        }
+        struck = shortage.is_over();
+      }
+      INFO(outcome.result);
+      CHECK(outcome.calls <= 1);
+      CHECK(outcome.result.status != pk::Status::failure);
+      CHECK(outcome.result.timings.total < ample);
+      if (successes % 16 == 0) check_success(check_with(io, prober));
+    }
+    CHECK(successes > 5);
+    CHECK(leaks.found() == "");
+  }
+}

@@ -1,0 +1,7 @@
+add_executable(probekit-soak soak.cpp)
+target_link_libraries(probekit-soak PRIVATE probekit::probekit test_support)
+probekit_warnings(probekit-soak)
+
+# A short run, so that it keeps working. docs/contributing.md says how to make the long one.
+add_test(NAME soak COMMAND probekit-soak 4000)
+set_tests_properties(soak PROPERTIES TIMEOUT 600)
