@@ -174,6 +174,20 @@ TEST_CASE("a hook passes over a broken body, and keeps no compressed one") {
   CHECK(hook(reply(200, "Content-Encoding: gzip\r\n", "up"), Then::close).output == "");
 }
 
+TEST_CASE("a hook waits for a short body, but not for a long one or for false gzip") {
+  const auto plan = http::make_plan({}, {}, {"app", 81}, http::Manner::hook);
+  const auto waits_after = [&](const std::string& answer) {
+    http::Exchange exchange{*plan};
+    exchange.start();
+    exchange.on_connected({});
+    return exchange.on_data(answer) == http::Next::read;
+  };
+  CHECK(waits_after(with_headers("Content-Length: 10240\r\n")));
+  CHECK_FALSE(waits_after(with_headers("Content-Length: 10241\r\n")));
+  CHECK(waits_after(with_headers("Content-Encoding: gzip\r\n") + "\x1f\x8b and so on"));
+  CHECK_FALSE(waits_after(with_headers("Content-Encoding: gzip\r\n") + "this is not gzip"));
+}
+
 TEST_CASE("header matchers see the final head, with repeats joined") {
   const auto expecting = [](pk::HeaderMatch header) {
     return play(

@@ -179,7 +179,13 @@ class Exchange {
     if (is_moving()) {
       return declared <= max_drained_bytes && reply_->body().size() < max_drained_bytes;
     }
-    return plan_->manner != Manner::hook || declared <= max_output_size;
+    return plan_->manner != Manner::hook || (declared <= max_output_size && !is_false_gzip());
+  }
+
+  // Go gives up on such a body once it has the ten bytes that should be gzip's header.
+  [[nodiscard]] bool is_false_gzip() const {
+    const std::string& body = reply_->body();
+    return reply_->compressed() && body.size() >= 10 && !body.starts_with("\x1f\x8b");
   }
 
   // Settles whether this reply is the last. If not, it makes the next request.
