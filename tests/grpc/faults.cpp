@@ -33,7 +33,7 @@ pk::Grpc grpc_for(const support::Server& server, bool secure) {
   return {.port = server.port(), .tls = secure ? pk::Tls{} : pk::TlsSlot{}};
 }
 
-support::Script endless(std::string first, std::string again) {
+support::Script endless(const std::string& first, const std::string& again) {
   return [=](support::Connection& connection) {
     connection.send(first);
     while (connection.send(again)) continue;
@@ -144,6 +144,16 @@ TEST_CASE("a server that comes up during the attempt passes") {
   CHECK(server.connections() == 2);
 }
 
+TEST_CASE("a hang-up during the TLS handshake is redialled") {
+  const support::Server server{[](support::Connection& connection) { connection.read_some(); }};
+  Staged attempt{grpc_for(server, true), 1h};
+  CHECK(attempt.run_until([&] {
+    attempt.clock.advance(10ms);
+    return server.connections() > 1;
+  }));
+  CHECK_FALSE(attempt.result);
+}
+
 TEST_CASE("a request that was turned away untouched is sent once more") {
   const std::string refusal = GENERATE(wire::goaway(0), wire::reset(7));
   const int refusals = GENERATE(1, 2);
@@ -220,7 +230,7 @@ TEST_CASE("an endless stream of harmless frames costs no memory and starves nobo
   }
   CHECK(passes == 50);
   CHECK_FALSE(flooded.result);
-  CHECK(peak_memory_kib() - memory_before < 128 * 1024);
+  CHECK(peak_memory_kib() - memory_before < 128L * 1024);
 
   const pk::Result result = pk::check(grpc_for(noisy, secure), 200ms);
   CHECK(result.status == pk::Status::failure);

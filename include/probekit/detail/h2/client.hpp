@@ -4,16 +4,15 @@
 
 #include <nghttp2/nghttp2.h>
 
-#include <probekit/detail/h2/reply.hpp>
-
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include <probekit/detail/h2/reply.hpp>
 
 namespace probekit::detail::h2 {
 

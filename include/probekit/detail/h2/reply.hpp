@@ -3,12 +3,13 @@
 // The shape of an HTTP/2 reply: header sections, data and an ending. Knows nothing of frames.
 
 #include <algorithm>
-#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
+
+#include <probekit/detail/text.hpp>
 
 namespace probekit::detail::h2 {
 
@@ -142,11 +143,8 @@ class Reply {
     // Some gRPC servers repeat the status in their trailers.
     if (head_seen_) return;
     if (status_ != no_status) return reject("duplicate pseudo header");
-    const char* const last = value.data() + value.size();
-    const auto [stop, error] = std::from_chars(value.data(), last, status_);
-    if (error != std::errc{} || stop != last || status_ < 0) {
-      reject("non-numeric status pseudo header");
-    }
+    status_ = parse_number<int>(value).value_or(no_status);
+    if (status_ < 0) reject("non-numeric status pseudo header");
   }
 
   void end_interim(Stream stream) {

@@ -67,6 +67,8 @@ class GrpcAttempt final : public NetworkAttempt {
   void on_closed(std::optional<Result> fault) override {
     Result cause = std::move(fault).value_or(Result::failure(Reason::connection_lost, "EOF"));
     if (cause.status == Status::unknown) return finish(std::move(cause));
+    // A proxy whose server is not up yet hangs up in mid-handshake, which is worth another dial.
+    if (cause.message == "EOF") cause.reason = Reason::connection_lost;
     if (!call_ || !call_->connected()) return on_dial_failed(std::move(cause));
     call_->closed(cause.reason, cause.message);
     proceed(*call_);
