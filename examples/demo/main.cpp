@@ -1,0 +1,145 @@
+// The whole story in about ten seconds: a Kubernetes manifest is loaded, and its container is kept
+// running as the kubelet would keep it. The exit status is 0 only if every scene was seen.
+
+#include <chrono>
+#include <csignal>
+#include <cstdint>
+#include <cstdlib>
+#include <filesystem>
+#include <iostream>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <probekit/health_server.hpp>
+#include <probekit/manifest.hpp>
+#include <probekit/supervisor.hpp>
+
+#include <asio/signal_set.hpp>
+
+#include "service.hpp"
+#include "story.hpp"
+
+namespace pk = probekit;
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+namespace {
+
+constexpr std::string_view pod = R"yaml(apiVersion: v1
+kind: Pod
+metadata: {name: demo}
+spec:
+  terminationGracePeriodSeconds: 2
+  containers:
+    - name: web
+      image: probekit-demo
+      command: ["$(DEMO)", serve, "$(PID_FILE)", "$(PORT)"]
+      ports: [{name: http, containerPort: 8080}]
+      startupProbe:   {httpGet: {path: /livez,  port: http}, periodSeconds: 1, failureThreshold: 30}
+      readinessProbe: {httpGet: {path: /readyz, port: http}, periodSeconds: 1, failureThreshold: 1}
+      livenessProbe:  {httpGet: {path: /livez,  port: http}, periodSeconds: 1, failureThreshold: 2}
+      lifecycle:
+        preStop: {exec: {command: ["$(DEMO)", drain, "$(PID_FILE)"]}}
+)yaml";
+
+pk::Expected<std::uint16_t> free_port() {
+  const auto server = pk::HealthServer::start({});
+  if (!server) return server.error();
+  return server->port();
+}
+
+pk::Expected<pk::Workload> load_workload(const fs::path& pid_file) {
+  const auto port = free_port();
+  if (!port) return port.error();
+  // The kubelet expands nothing in a hook's command; `Expansion::all` does.
+  auto manifest = pk::manifest::load(pod, {.expansion = pk::manifest::Expansion::all,
+                                           .variables = {
+                                               {"DEMO", fs::read_symlink("/proc/self/exe")},
+                                               {"PID_FILE", pid_file},
+                                               {"PORT", std::to_string(*port)},
+                                           }});
+  if (!manifest) return pk::Error{to_string(manifest.errors.front())};
+  pk::manifest::Container& web = manifest.containers.front();
+  remap_ports(web, {{.from = "http", .to = *port}});
+  auto workload = to_workload(web);
+  if (workload) workload->output = pk::OutputMode::capture;
+  return workload;
+}
+
+/// Supervises the service, and steps in when the story calls for it.
+class Director {
+ public:
+  explicit Director(fs::path pid_file) : pid_file_(std::move(pid_file)) {}
+
+  pk::Expected<void> run() {
+    auto workload = load_workload(pid_file_);
+    if (!workload) return workload.error();
+    if (auto started = supervisor_.start(std::move(*workload)); !started) return started;
+
+    asio::signal_set signals{io_, SIGINT, SIGTERM, SIGHUP};
+    signals.add(SIGPIPE);
+    signals.async_wait([this](asio::error_code, int) { supervisor_.kill(); });
+    pk::Timer patience{io_.get_executor()};
+    patience.expires_after(60s);
+    patience.async_wait([this](asio::error_code) { supervisor_.kill(); });
+    supervisor_.async_wait([this](const pk::Exit&) { io_.stop(); });
+    io_.run();
+
+    if (story_.awaited() == demo::Scene::end) return {};
+    return pk::Error{"this was not seen: " + std::string{demo::Story::caption(story_.awaited())}};
+  }
+
+ private:
+  void on_event(const pk::Event& event) {
+    const demo::Scene awaited = story_.awaited();
+    story_.on_event(event);
+    if (event.kind != pk::EventKind::ready) return;
+    if (awaited != demo::Scene::ready) {
+      supervisor_.stop();
+    } else if (!demo::hang(pid_file_)) {
+      supervisor_.kill();
+    }
+  }
+
+  fs::path pid_file_;
+  demo::Story story_;
+  asio::io_context io_;
+  pk::Supervisor supervisor_{
+      io_.get_executor(),
+      {.on_event = [this](const pk::Event& event) { on_event(event); },
+       .on_output = [this](pk::OutputStream, std::string_view text) { story_.on_output(text); }}};
+};
+
+int play() {
+  std::string directory = fs::temp_directory_path() / "probekit-demo-XXXXXX";
+  if (::mkdtemp(directory.data()) == nullptr) {
+    std::cerr << "probekit-demo: cannot make a directory like " << directory << '\n';
+    return 1;
+  }
+  std::cout << "Supervising this pod as the kubelet would, with no cluster:\n\n" << pod << '\n';
+  const pk::Expected<void> played = Director{fs::path{directory} / "pid"}.run();
+  fs::remove_all(directory);
+  if (!played) {
+    std::cerr << "probekit-demo: " << played.error() << '\n';
+    return 1;
+  }
+  std::cout << '\n' << demo::Story::caption(demo::Scene::end) << '\n';
+  return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::vector<std::string> args(argv + 1, argv + argc);
+  if (args.empty()) return play();
+  // The manifest's own commands.
+  if (args.size() == 3 && args[0] == "serve") {
+    const auto port = std::strtoul(args[2].c_str(), nullptr, 10);
+    return demo::serve(static_cast<std::uint16_t>(port), args[1]);
+  }
+  if (args.size() == 2 && args[0] == "drain") return demo::drain(args[1]) ? 0 : 1;
+  std::cerr << "usage: probekit-demo\n";
+  return 2;
+}
