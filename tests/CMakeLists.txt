@@ -11,7 +11,7 @@ function(probekit_test_area area)
   probekit_warnings(test_${area})
   if(PROBEKIT_PCH)
     target_precompile_headers(test_${area} PRIVATE <asio.hpp> <chrono> <filesystem> <fstream>
-      <functional> <iostream> <map> <random> <sstream> <thread> <variant> support/catch.hpp)
+      <functional> <iostream> <map> <random> <sstream> <thread> <variant> "${PROJECT_SOURCE_DIR}/tests/support/catch.hpp")
   endif()
   add_test(NAME ${area} COMMAND test_${area})
   set_tests_properties(${area} PROPERTIES TIMEOUT 600)

@@ -45,7 +45,7 @@ function(use_only component target)
   endforeach()
 endfunction()
 
-add_executable(test_headers two_units.cpp boost_asio.cpp)
+add_executable(test_headers two_units.cpp other_unit.cpp boost_asio.cpp)
 use_only(manifest test_headers)
 target_link_libraries(test_headers PRIVATE test_support Catch2::Catch2WithMain)
 target_compile_definitions(test_headers PRIVATE PROBEKIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

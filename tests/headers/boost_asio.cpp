@@ -1,20 +1,22 @@
+// A file of its own: Boost 1.74 and standalone Asio use the same names for some helper namespaces.
+
+#include "headers/boost_asio.hpp"
+
 // Boost 1.74 uses std::exchange without including this.
 #include <utility>
 
-#include <boost/asio.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
 
-#include "headers/other_unit.hpp"
-#include "public_headers.hpp"
-#include "support/catch.hpp"
-
-probekit::TimePoint now_in_other_unit(const probekit::Executor& executor) {
-  return probekit::Timer{executor}.now();
-}
-
-TEST_CASE("probekit probes a Boost.Asio server in the same program") {
+int count_boost_connections(const std::function<void(std::uint16_t)>& client) {
+  using boost::asio::ip::tcp;
   boost::asio::io_context io;
-  boost::asio::ip::tcp::acceptor acceptor{io, {boost::asio::ip::address_v4::loopback(), 0}};
-
-  REQUIRE(probekit::check(probekit::TcpSocket{.port = acceptor.local_endpoint().port()}));
-  CHECK(acceptor.accept().is_open());
+  tcp::acceptor acceptor{io, {boost::asio::ip::address_v4::loopback(), 0}};
+  int connections = 0;
+  acceptor.async_accept([&](const boost::system::error_code& error, const tcp::socket&) {
+    if (!error) ++connections;
+  });
+  client(acceptor.local_endpoint().port());
+  io.run_for(std::chrono::seconds{10});
+  return connections;
 }

@@ -1,9 +1,10 @@
-// This file and boost_asio.cpp both include every public header, so anything that a header defines
+// This file and other_unit.cpp both include every public header, so anything that a header defines
 // without `inline` fails to link.
 
 #include <filesystem>
 #include <string>
 
+#include "headers/boost_asio.hpp"
 #include "headers/other_unit.hpp"
 #include "public_headers.hpp"
 #include "support/catch.hpp"
@@ -25,4 +26,10 @@ TEST_CASE("probekit.hpp includes every header beside it") {
     if (entry.is_directory() || name == "probekit.hpp") continue;
     CHECK_THAT(umbrella, ContainsSubstring("#include <probekit/" + name + ">"));
   }
+}
+
+TEST_CASE("probekit probes a Boost.Asio server in the same program") {
+  const int connections = count_boost_connections(
+      [](std::uint16_t port) { CHECK(probekit::check(probekit::TcpSocket{.port = port})); });
+  CHECK(connections == 1);
 }
