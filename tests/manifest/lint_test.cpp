@@ -62,6 +62,7 @@ TEST_CASE("lint advises on what goes wrong") {
       {probe_running("'cat /tmp/ok'"), "the whole line is taken as the program's name"},
       {pre_stop_running("echo, $(A)"), "the kubelet expands nothing in a hook"},
       {pre_stop_running("/bin/sleep, '31'"), "the sleep outlasts the grace period (30s)"},
+      {pre_stop_running("sleep, 30s"), "the sleep uses up the grace period"},
       {pre_stop_running("sh, -ec, 'sleep 10 && drain 2>&1; sleep 0.5m'"), "outlasts"},
       {"lifecycle: {preStop: {tcpSocket: {port: 1}}}", "always fails"},
       {"startupProbe: {grpc: {port: 1}, timeoutSeconds: 11}",
@@ -76,8 +77,8 @@ TEST_CASE("lint advises on what goes wrong") {
 TEST_CASE("lint is silent on what works") {
   const std::string fields = GENERATE(values<std::string>({
       "image: x, ports: [], command: [a], stdin: true, resizePolicy: [], env: [], tty: true",
-      "startupProbe: {<<: {grpc: {port: 1}, periodSeconds: 1}, periodSeconds: 5, timeoutSeconds: "
-      "5}",
+      "startupProbe: {<<: {grpc: {port: 1}, periodSeconds: 1}, periodSeconds: 5}",
+      "startupProbe: {grpc: {port: 1}, periodSeconds: 5, timeoutSeconds: 5}",
       "startupProbe: {httpGet: {port: 1, path: /$(UNDEFINED)}}",
       "env: [{name: PATH, value: '$(PATH):/x'}]",
       "env: [{name: K, valueFrom: {secretKeyRef: {name: gone, key: k}}}]",
@@ -86,7 +87,7 @@ TEST_CASE("lint is silent on what works") {
       probe_running("timeout, '5', sh, -c, 'echo $A | wc'"),
       probe_running("awk, '{print $NF}'"),
       probe_running("jq, '.a | .b'"),
-      pre_stop_running("sleep, '30'"),
+      pre_stop_running("sleep, '29'"),
       pre_stop_running("sh, -c, 'sleep 99 & drain'"),
       pre_stop_running("sh, -c, 'if busy; then true; sleep 99; fi'"),
       pre_stop_running("sh, -c, 'echo \"a; sleep 99; b\"'"),

@@ -112,7 +112,7 @@ spec: {pod: {containers: [a, b]}}
   CHECK(manifest.containers.empty());
   CHECK(lines(manifest.notes) ==
         "manifest:6: spec.containers[0].livenessProbe: Prometheus/main is passed over: it holds "
-        "probes or hooks, but no pod template\n");
+        "probes or hooks, but no pod template, and its kind is not \"Pod\"\n");
 }
 
 TEST_CASE("a map's own keys win over merged ones, and earlier merges over later") {
@@ -166,7 +166,8 @@ TEST_CASE("line ends and byte-order marks change nothing") {
   std::string crlf;
   for (const char c : block_pod) crlf += c == '\n' ? std::string{"\r\n"} : std::string{c};
   const std::string bom = "\xEF\xBB\xBF";
-  for (const auto& text : {block_pod, crlf, bom + crlf, "# x\n---\n" + bom + block_pod + "..."}) {
+  const std::string marked = "# x\n---\n" + bom + block_pod + "...";
+  for (const auto& text : {block_pod, crlf, bom + crlf, marked}) {
     CHECK(listing(text) == Strings{"Pod/web app readiness grpc 9000"});
     CHECK(only_container(text).target.env.at("TEXT") == "café 😀\ntwo\n");
   }
@@ -208,7 +209,7 @@ TEST_CASE("text that is no manifest is refused with its cause") {
       {"a: 1\nb: 'open\n", "quoted scalar that starts on line 2"},
       {"a:\n  b: 1\n\tc: 2\n", "indent with spaces"},
       {"```yaml\na: 1\n```\n", "Markdown code fence"},
-      {"// note\n{\"a\": 1}\n", "JSON has no comments"},
+      {"// note\n{\n\"a\": 1}\n", "JSON has no comments"},
       {"a: 1\nb: caf\xE9\n", "manifest:2: not valid UTF-8"},
       {"a: 1\n\nb: \x01\n", "manifest:3: not text"},
       {"a: *b", "alias \"b\" has no anchor"},

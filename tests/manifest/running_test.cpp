@@ -14,10 +14,10 @@ TEST_CASE("a manifest's HTTP probe reaches a remapped port") {
   auto container = only_container(pod(R"(ports: [{name: web, containerPort: 80}],
       readinessProbe: {httpGet: {port: web}}, lifecycle: {preStop: {httpGet: {port: 80}}})"));
   mf::remap_ports(container, {{80, server.port()}});
-  const pk::Result probed =
+  const pk::Result result =
       pk::check(mf::to_probe(container.checks.at(0))->handler, container.target, 20s);
-  CHECK(probed.status == pk::Status::failure);
-  CHECK(probed.code == 503);
+  CHECK(result.status == pk::Status::failure);
+  CHECK(result.code == 503);
   CHECK(pk::check(*mf::to_hook(container.checks.at(1)), container.target, 20s));
 }
 

@@ -73,12 +73,13 @@ class Adviser {
                           seconds(check.period) +
                           "); attempts never overlap, so a slow one delays the next");
     }
-    if (check.slot == Slot::pre_stop && command_sleep_seconds(check.command) > pod_->grace) {
-      report_->advise(member(check.where, "exec.command", check.command.front().line),
-                      "the sleep outlasts the grace period (" + seconds(pod_->grace) +
-                          "), so the hook is cut short and the process gets only 2s to stop; "
-                          "raise terminationGracePeriodSeconds");
-    }
+    const double sleep = check.slot == Slot::pre_stop ? command_sleep_seconds(check.command) : 0;
+    if (sleep <= 0 || sleep < pod_->grace) return;
+    const std::string verb = sleep > pod_->grace ? "outlasts" : "uses up";
+    report_->advise(member(check.where, "exec.command", check.command.front().line),
+                    "the sleep " + verb + " the grace period (" + seconds(pod_->grace) +
+                        "), which leaves the process only 2s to stop; raise "
+                        "terminationGracePeriodSeconds");
   }
 
   void on_missing_shell(const CheckSpec& check) {

@@ -148,9 +148,12 @@ class ObjectReader {
     bool noted = false;
     find_checks(object, [&](const Field& check, const Node&) {
       if (std::exchange(noted, true)) return;
-      report_->note(check.where(), identity.workload() +
-                                       " is passed over: it holds probes or hooks, but no pod "
-                                       "template");
+      std::string message =
+          identity.workload() + " is passed over: it holds probes or hooks, but no pod template";
+      if (identity.kind != "Pod" && object.node()["spec"].has("containers")) {
+        message += ", and its kind is not \"Pod\"";
+      }
+      report_->note(check.where(), std::move(message));
     });
   }
 

@@ -91,7 +91,10 @@ class Report {
     for (auto* list : {&errors, &advice, &notes}) {
       // Not std::stable_sort, on which clang warns with libstdc++ 12.
       std::multimap<std::size_t, Diagnostic> by_line;
-      for (Diagnostic& entry : *list) by_line.emplace(std::size_t{entry.line}, std::move(entry));
+      for (Diagnostic& entry : *list) {
+        const std::size_t line = entry.line;
+        by_line.emplace(line, std::move(entry));
+      }
       list->clear();
       for (auto& entry : by_line) list->push_back(std::move(entry.second));
     }

@@ -43,7 +43,8 @@ inline std::optional<double> unsigned_value(std::string_view text) {
   if (text.empty() || (!is_digit(text.front()) && text.front() != '.')) return std::nullopt;
   if (text.size() > 1 && text.front() == '0') {
     const char mark = to_lower(text[1]);
-    const int base = mark == 'x' ? 16 : (mark == 'b' ? 2 : 8);
+    int base = mark == 'x' ? 16 : 8;
+    if (mark == 'b') base = 2;
     const auto whole =
         parse_number<std::uint64_t>(text.substr(base != 8 || mark == 'o' ? 2 : 1), base);
     if (whole) return static_cast<double>(*whole);

@@ -85,37 +85,51 @@ inline std::string_view slip_in(std::string_view line) {
   return {};
 }
 
+/// The line of a template action that would explain `error`; zero if there is none.
+inline std::size_t find_template(const SyntaxError& error, std::string_view bytes) {
+  std::size_t found = 0;
+  // An action on a line of its own is noticed only on the next that holds anything.
+  std::size_t previous = 0;
+  for_each_line(bytes, [&](std::size_t number, std::string_view line, std::size_t) {
+    const bool suspect = number == error.line || number == error.context_line;
+    if (suspect && (has_bare_template(line) || has_quoting_template(line))) found = number;
+    if (number >= error.line) return false;
+    const std::string_view text = without_indent(line);
+    if (text.empty() || text.starts_with('#')) return true;
+    previous = text.starts_with("{{") || text.starts_with("{%") ? number : 0;
+    return true;
+  });
+  return previous != 0 ? previous : found;
+}
+
+struct Slip {
+  std::size_t line = 0;
+  std::string_view advice{};
+};
+
+inline Slip find_slip(const SyntaxError& error, std::string_view bytes) {
+  Slip slip;
+  for_each_line(bytes, [&](std::size_t number, std::string_view line, std::size_t) {
+    // libyaml notices some mistakes only on the line after, and a leading comment later still.
+    const bool suspect = number + 1 >= error.line || number == error.context_line ||
+                         (number == 1 && line.starts_with("//"));
+    if (suspect && !slip_in(line).empty()) slip = {number, slip_in(line)};
+    return number < error.line;
+  });
+  return slip;
+}
+
 /// Reports `error`. `added_lines` is how many `Source` put in before it.
 inline void explain(const SyntaxError& error, std::string_view bytes, std::size_t added_lines,
                     Report& report) {
-  std::size_t template_line = 0;
-  std::size_t previous_template = 0;
-  std::size_t slip_line = 0;
-  std::string_view slip;
-  for_each_line(bytes, [&](std::size_t number, std::string_view line, std::size_t) {
-    // libyaml notices some mistakes only on the line after.
-    if (number + 1 == error.line || number == error.line || number == error.context_line) {
-      if (const auto found = slip_in(line); !found.empty()) {
-        slip = found;
-        slip_line = number;
-      }
-    }
-    const bool templated = has_bare_template(line) || has_quoting_template(line);
-    if (number >= error.line) {
-      if (templated) template_line = number;
-      return false;
-    }
-    if (templated && number == error.context_line) template_line = number;
-    const std::string_view text = without_indent(line);
-    if (text.empty() || text.starts_with('#')) return true;
-    previous_template = text.starts_with("{{") || text.starts_with("{%") ? number : 0;
-    return true;
-  });
   const auto at = [&](std::size_t line) { return Where{line - std::min(added_lines, line - 1)}; };
-  if (previous_template != 0) template_line = previous_template;
-  if (template_line != 0) return report.stop(at(template_line), std::string{unrendered});
+  if (const std::size_t line = find_template(error, bytes); line != 0) {
+    return report.stop(at(line), std::string{unrendered});
+  }
   std::string message = "not valid YAML or JSON: " + error.problem;
-  if (!slip.empty()) return report.stop(at(slip_line), message.append("; ").append(slip));
+  if (const Slip slip = find_slip(error, bytes); slip.line != 0) {
+    return report.stop(at(slip.line), message.append("; ").append(slip.advice));
+  }
   if (error.context_line != 0 && error.context_line != error.line) {
     message += " that starts on line " + std::to_string(at(error.context_line).line);
   }
