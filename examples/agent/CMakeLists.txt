@@ -1,0 +1,16 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+set(probing check.cpp list.cpp run.cpp selection.cpp subjects.cpp url_check.cpp wait.cpp watch.cpp)
+set(plain check_flags.cpp console.cpp flag_values.cpp general_flags.cpp main.cpp process.cpp
+  report.cpp status_table.cpp variables.cpp)
+add_executable(probekit-cli ${probing} ${plain} command_line.cpp json.cpp)
+target_link_libraries(probekit-cli
+  PRIVATE probekit::probekit CLI11::CLI11 nlohmann_json::nlohmann_json)
+probekit_warnings(probekit-cli)
+
+# Asio, CLI11 and nlohmann JSON are slow to compile, so each is compiled once, and apart.
+set_target_properties(probekit-cli PROPERTIES
+  OUTPUT_NAME probekit UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${probing} PROPERTIES UNITY_GROUP probing)
+set_source_files_properties(${plain} PROPERTIES UNITY_GROUP plain)

@@ -1,0 +1,172 @@
+// Turns the table of flags into a parser and its help.
+
+#include <algorithm>
+#include <array>
+
+#include <CLI/CLI.hpp>
+#include <probekit/version.hpp>
+
+#include "console.hpp"
+#include "flags.hpp"
+
+namespace agent {
+namespace {
+
+struct Subcommand {
+  unsigned verb;
+  std::string_view name;
+  std::string_view summary;
+  std::string_view usage;
+  std::string_view example;
+};
+
+// clang-format off
+constexpr std::array<Subcommand, 6> subcommands{{
+  {verb::check, "check", "Give one verdict for each URL, for a command, or for a manifest's probes",
+   "URL... | -f FILE | -- CMD ARG...", "http://localhost:8080/readyz --expect-body ok"},
+  {verb::list, "list", "Show a manifest's probes and hooks, defaults applied; runs nothing",
+   "-f FILE", "-f deployment.yaml -o json"},
+  {verb::lint, "lint", "Report a manifest's errors, and advise on likely mistakes; runs nothing",
+   "-f FILE", "-f deployment.yaml --strict"},
+  {verb::wait, "wait", "Wait until every check passes, then become CMD",
+   "URL... | -f FILE  [-- CMD ARG...]", "tcp://db:5432 --timeout 1m -- ./server"},
+  {verb::watch, "watch", "Run a manifest's probes on schedule, and show what changes",
+   "-f FILE", "-f pods.yaml --listen 127.0.0.1:9090"},
+  {verb::run, "run", "Start a container's process, and supervise it as the kubelet would",
+   "-f FILE [-- CMD ARG...]", "-f pod.yaml -- nginx -g 'daemon off;'"},
+}};
+// clang-format on
+
+constexpr std::string_view overview_footer =
+    "A URL is http://, https://, tcp://HOST:PORT or grpc://HOST:PORT/SERVICE.\n"
+    "Exit status: 0 success or warning, 1 failure, 2 bad usage or manifest, 3 unknown.\n"
+    "`probekit SUBCOMMAND --help` lists a subcommand's flags.";
+
+/// CLI11's help, but for the usage line and the way that values are shown.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  HelpFormatter(std::string usage, std::size_t width) : usage_(std::move(usage)) {
+    column_width(width);
+  }
+
+  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
+    return "\nUsage: probekit " + usage_ + "\n";
+  }
+  std::string make_positionals(const CLI::App* /*app*/) const override { return {}; }
+  std::string make_group(std::string title, bool positional,
+                         std::vector<const CLI::Option*> options) const override {
+    // CLI11 puts a blank line after each group as well as before.
+    const std::string text = Formatter::make_group(title, positional, std::move(options));
+    return title == "Options" ? text : text.substr(1);
+  }
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->get_expected_min() == 0 ? "" : " " + option->get_type_name();
+  }
+
+ private:
+  std::string usage_;
+};
+
+void declare(CLI::App& app, const FlagGroup& group, const Flag& flag, Options& options) {
+  const std::size_t space = flag.usage.find(' ');
+  const std::string names{flag.usage.substr(0, space)};
+  const auto store = [&options, apply = flag.apply, sorts = group.sorts,
+                      name = names.substr(names.find("--"))](const CLI::results_t& values) {
+    options.given.push_back({name, sorts});
+    try {
+      for (const std::string& value : values) apply(options, value);
+    } catch (const UsageError& error) {
+      throw UsageError{name + ": " + error.what()};
+    }
+    return true;
+  };
+  CLI::Option* option = nullptr;
+  if (space == std::string_view::npos) {
+    option = app.add_flag_callback(names, [store] { store({""}); }, std::string{flag.help});
+  } else {
+    option = app.add_option(names, store, std::string{flag.help});
+    option->type_name(std::string{flag.usage.substr(space + 1)});
+    if (flag.usage.ends_with("...")) option->take_all();
+  }
+  option->group(std::string{group.title});
+}
+
+void declare(CLI::App& parent, const Subcommand& subcommand, Options& options) {
+  const std::string name{subcommand.name};
+  CLI::App& app = *parent.add_subcommand(name, std::string{subcommand.summary});
+  app.formatter(
+      std::make_shared<HelpFormatter>(name + " [FLAGS] " + std::string{subcommand.usage}, 36));
+  app.footer("Example: probekit " + name + " " + std::string{subcommand.example});
+  app.callback([&options, &subcommand] { options.verb = subcommand.verb; });
+  if ((subcommand.verb & (verb::check | verb::wait)) != 0) app.add_option("URL", options.urls);
+  for (const auto& groups : {general_flags(), check_flags()}) {
+    for (const FlagGroup& group : groups) {
+      if ((group.verbs & subcommand.verb) == 0) continue;
+      for (const Flag& flag : group.flags) declare(app, group, flag, options);
+    }
+  }
+}
+
+/// Takes `--` and what follows it off `arguments`, so that no word of it is read as a flag.
+std::vector<std::string> take_command(std::vector<std::string>& arguments) {
+  const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
+  if (dashes == arguments.end()) return {};
+  std::vector<std::string> command{dashes + 1, arguments.end()};
+  if (command.empty()) throw UsageError{"a command must follow --"};
+  arguments.erase(dashes, arguments.end());
+  return command;
+}
+
+void require_one_source(const Options& options) {
+  const bool has_file = !options.manifest.files.empty();
+  const bool has_command = !options.command.empty();
+  const int sources = (has_file ? 1 : 0) + (options.urls.empty() ? 0 : 1);
+  if (options.verb == verb::check) {
+    if (sources + (has_command ? 1 : 0) == 1) return;
+    throw UsageError{"check needs exactly one of: URL..., -f FILE, -- CMD ARG..."};
+  }
+  if (options.verb == verb::wait) {
+    if (sources == 1) return;
+    throw UsageError{"wait needs exactly one of: URL..., -f FILE"};
+  }
+  if (!has_file) throw UsageError{"a manifest is needed: give -f FILE"};
+  if (has_command && options.verb != verb::run) {
+    throw UsageError{"only check, wait and run take a command after --"};
+  }
+}
+
+}  // namespace
+
+std::optional<Options> parse_command_line(std::vector<std::string> arguments) {
+  Options options;
+  options.command = take_command(arguments);
+
+  CLI::App app{"Kubernetes-style probes and lifecycle hooks, without Kubernetes", "probekit"};
+  app.formatter(std::make_shared<HelpFormatter>("SUBCOMMAND [FLAGS]", 18));
+  app.set_version_flag("--version", "probekit " + std::string{pk::version});
+  app.require_subcommand(0, 1);
+  for (const Subcommand& subcommand : subcommands) declare(app, subcommand, options);
+  app.footer(std::string{overview_footer});
+
+  try {
+    app.parse(std::vector<std::string>{arguments.rbegin(), arguments.rend()});
+  } catch (const CLI::CallForVersion& version) {
+    Console::output().write(std::string{version.what()} + '\n');
+    return std::nullopt;
+  } catch (const CLI::CallForHelp&) {
+    Console::output().write(app.help());
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = app.get_subcommands();
+    throw UsageError{std::string{error.what()} + "; see probekit " +
+                     (chosen.empty() ? "" : chosen.front()->get_name() + " ") + "--help"};
+  }
+  if (options.verb == 0) {
+    Console::errors().write(app.help());
+    throw UsageError{"a subcommand is needed"};
+  }
+  require_one_source(options);
+  return options;
+}
+
+}  // namespace agent

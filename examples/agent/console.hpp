@@ -1,0 +1,68 @@
+#pragma once
+
+// Standard output and standard error, as a pipe or a terminal wants them.
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace agent {
+
+enum class Colour { plain, green, yellow, red, magenta, faint, bold };
+
+/// Text from anywhere: it is made printable on its way out.
+struct Cell {
+  std::string text{};
+  Colour colour = Colour::plain;
+};
+using Row = std::vector<Cell>;
+
+class Console {
+ public:
+  static Console& output();
+  static Console& errors();
+
+  /// True for a terminal that can move its cursor.
+  bool is_terminal() const { return terminal_; }
+  /// Why a write failed, as an `errno`; 0 if none has. Nothing is written after that.
+  int error() const { return error_; }
+  std::size_t width() const;
+  std::size_t height() const;
+
+  void write(std::string_view bytes);
+  /// Writes cells on one line, a space apart.
+  void write_line(const Row& cells);
+  /// Lines up cells in columns, and cuts each line to `width` characters.
+  std::vector<std::string> tabulate(std::vector<Row> rows,
+                                    std::size_t width = std::string::npos) const;
+
+ private:
+  explicit Console(int descriptor);
+  std::string paint(const Cell& cell) const;
+
+  int descriptor_;
+  bool terminal_;
+  bool coloured_;
+  int error_ = 0;
+};
+
+/// Writes `probekit: message` to standard error.
+void say(std::string_view message);
+
+/// A table at the foot of a terminal that is redrawn in place.
+class LiveTable {
+ public:
+  explicit LiveTable(Console& console) : console_(&console) {}
+
+  /// How many rows fit.
+  std::size_t capacity() const;
+  /// Replaces what is shown; no rows erase it.
+  void show(std::vector<Row> rows);
+
+ private:
+  Console* console_;
+  std::size_t lines_shown_ = 0;
+};
+
+}  // namespace agent

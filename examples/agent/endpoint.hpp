@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+
+#include <probekit/health_server.hpp>
+#include <probekit/metrics.hpp>
+#include <probekit/monitor.hpp>
+
+#include "console.hpp"
+#include "options.hpp"
+
+namespace agent {
+
+/// What `--listen` asks for: /livez, /readyz and /metrics. It must go before its monitor.
+class Endpoint {
+ public:
+  Endpoint(const ListenAddress& where, const pk::Monitor& monitor)
+      : server_(or_usage_error(
+            pk::HealthServer::start(monitor.get_executor(),
+                                    {.address = where.address,
+                                     .port = where.port,
+                                     .monitors = {&monitor},
+                                     .metrics = [this] { return metrics_.render(); }}),
+            "--listen: ")) {
+    const bool v6 = where.address.find(':') != std::string::npos;
+    say("listening on http://" + (v6 ? '[' + where.address + ']' : where.address) + ':' +
+        std::to_string(server_.port()));
+  }
+
+  void record(const pk::AttemptReport& report) { metrics_.record(report); }
+
+ private:
+  pk::Metrics metrics_;
+  pk::HealthServer server_;
+};
+
+}  // namespace agent

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+
+#include <probekit/supervisor_events.hpp>
+
+#include "report.hpp"
+#include "selection.hpp"
+
+namespace agent {
+
+inline Colour colour_of(pk::EventKind kind) {
+  using enum pk::EventKind;
+  if (kind == started || kind == exited) return Colour::plain;
+  if (kind == startup_succeeded || kind == ready) return Colour::green;
+  if (kind == unhealthy || kind == probe_warning || kind == back_off) return Colour::yellow;
+  return Colour::red;
+}
+
+/// Tells one event of `watch` or `run` on standard output.
+inline void report_event(Format format, const Container& container, const pk::Event& event) {
+  EventLine line{container.workload, container.name, std::string{to_string(event.kind)},
+                 event.message, colour_of(event.kind)};
+  JsonObject& details = line.details;
+  const auto space = container.target.labels.find("namespace");
+  if (space != container.target.labels.end()) details.emplace_back("namespace", space->second);
+  if (event.probe) details.emplace_back("probe", std::string{to_string(*event.probe)});
+  if (event.result) {
+    details.emplace_back("result", std::string{to_string(event.result->status)});
+    details.emplace_back("reason", std::string{to_string(event.result->reason)});
+  }
+  if (event.exit) details.emplace_back("exit_code", event.exit->code);
+  if (event.kind == pk::EventKind::back_off) {
+    details.emplace_back("delay_ms", event.delay / std::chrono::milliseconds{1});
+    if (format == Format::text) line.message += " (" + pk::format_duration(event.delay) + ')';
+  }
+  report_event(format, line);
+}
+
+}  // namespace agent

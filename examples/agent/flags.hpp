@@ -1,0 +1,61 @@
+#pragma once
+
+// The flags as a table, from which come the parser, the help and the rules on what goes with what.
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "options.hpp"
+
+namespace agent {
+
+using Value = const std::string&;
+
+struct Flag {
+  /// `-f,--file`, then the value's name if it takes one, which ends in `...` if it can be repeated.
+  std::string_view usage;
+  std::string_view help;
+  /// Stores a value, or throws a `UsageError` that says what is wrong with it.
+  void (*apply)(Options&, Value);
+};
+
+/// Flags that the same subcommands take, for the same sorts of check.
+struct FlagGroup {
+  std::string_view title;
+  unsigned verbs;
+  unsigned sorts;
+  std::vector<Flag> flags;
+};
+
+std::vector<FlagGroup> general_flags();
+std::vector<FlagGroup> check_flags();
+
+// Readers of values. Each throws a `UsageError`.
+
+int read_number(std::string_view text, int least, int most);
+/// A duration of at least a millisecond.
+pk::Duration read_interval(std::string_view text);
+/// Splits `text` at the first `separator`. `shape` is for the message, which leaves `text` out.
+std::pair<std::string, std::string> read_pair(std::string_view text, char separator,
+                                              std::string_view shape);
+std::vector<std::string> read_list(std::string_view text);
+/// Replaces `\r`, `\n`, `\t`, `\\` and `\xHH`.
+std::string read_escapes(std::string_view text);
+ListenAddress read_listen_address(std::string_view text);
+PortFlag read_port_mapping(std::string_view text);
+
+template <class T>
+T read_choice(std::string_view text,
+              std::initializer_list<std::pair<std::string_view, T>> choices) {
+  std::string names;
+  for (const auto& [name, choice] : choices) {
+    if (name == text) return choice;
+    names.append(names.empty() ? "" : ", ").append(name);
+  }
+  throw UsageError{'"' + std::string{text} + "\" is not one of " + names};
+}
+
+}  // namespace agent

@@ -1,0 +1,137 @@
+// The flags for output, manifests and each subcommand.
+
+#include <chrono>
+
+#include "flags.hpp"
+#include "variables.hpp"
+
+namespace agent {
+namespace {
+
+using pk::manifest::Slot;
+
+void add_probes(Options& o, Value v) {
+  for (const std::string& name : read_list(v)) {
+    o.manifest.slots.push_back(read_choice<Slot>(name, {{"liveness", Slot::liveness},
+                                                        {"readiness", Slot::readiness},
+                                                        {"startup", Slot::startup}}));
+  }
+}
+
+void add_hooks(Options& o, Value v) {
+  for (const std::string& name : read_list(v)) {
+    o.manifest.slots.push_back(
+        read_choice<Slot>(name, {{"postStart", Slot::post_start}, {"preStop", Slot::pre_stop}}));
+  }
+}
+
+void set_address(Options& o, Value v) {
+  const bool bracketed = v.starts_with('[') && v.ends_with(']');
+  o.manifest.address = bracketed ? v.substr(1, v.size() - 2) : v;
+  if (o.manifest.address.empty()) throw UsageError{"it must not be empty"};
+}
+
+void set_expansion(Options& o, Value v) {
+  using pk::manifest::Expansion;
+  o.manifest.expansion =
+      read_choice<Expansion>(v, {{"kubelet", Expansion::kubelet}, {"all", Expansion::all}});
+}
+
+void set_format(Options& o, Value v) {
+  o.format = read_choice<Format>(v, {{"text", Format::text}, {"json", Format::json}});
+}
+
+void set_restart(Options& o, Value v) {
+  o.run.restart = read_choice<Restart>(
+      v,
+      {{"Always", Restart::always}, {"OnFailure", Restart::on_failure}, {"Never", Restart::never}});
+}
+
+void set_wait_timeout(Options& o, Value v) {
+  o.timeout = v == "none" ? pk::no_deadline : or_usage_error(pk::parse_duration(v));
+}
+
+void set_max_in_flight(Options& o, Value v) {
+  o.max_in_flight = static_cast<std::size_t>(read_number(v, 0, 1'000'000));
+}
+
+}  // namespace
+
+// clang-format off
+std::vector<FlagGroup> general_flags() {
+  constexpr unsigned once = verb::check | verb::wait;
+  constexpr unsigned over_time = verb::watch | verb::run;
+  return {
+    {"Options", verb::any, sort::any, {
+      {"-o,--output FORMAT", "text (default), or json: one object a line", set_format}}},
+    {"Options", verb::check, sort::any, {
+      {"-t,--timeout DURATION", "Time for each attempt (default: 1s, or the probe's)",
+       [](Options& o, Value v) { o.timeout = read_interval(v); }}}},
+    {"Options", verb::wait, sort::any, {
+      {"-t,--timeout DURATION", "Time in all (default: 30s); none waits for ever", set_wait_timeout},
+      {"--attempt-timeout DURATION", "Time for each attempt (default: 1s, or the probe's)",
+       [](Options& o, Value v) { o.wait.attempt_timeout = read_interval(v); }},
+      {"--interval DURATION", "Pause between attempts (default: from 10ms to 500ms)",
+       [](Options& o, Value v) { o.wait.interval = read_interval(v); }},
+      {"--success-threshold N", "Passes wanted in a row (default: 1, or the probe's)",
+       [](Options& o, Value v) { o.wait.success_threshold = read_number(v, 1, 1'000'000); }},
+      {"--any", "Wait for one of the checks, not all", [](Options& o, Value) { o.wait.any = true; }}}},
+    {"Options", once, sort::any, {
+      {"--negate", "Pass if the check fails, and fail if it passes",
+       [](Options& o, Value) { o.negate = true; }},
+      {"-v,--verbose", "Show the target's output and the time of each phase",
+       [](Options& o, Value) { o.verbose = true; }},
+      {"-q,--quiet", "Print only what does not pass", [](Options& o, Value) { o.quiet = true; }}}},
+    {"Options", verb::lint, sort::any, {
+      {"--strict", "Exit with 1 if there is advice", [](Options& o, Value) { o.strict = true; }}}},
+    {"Options", over_time, sort::any, {
+      {"--listen ADDRESS:PORT", "Serve /livez, /readyz and /metrics",
+       [](Options& o, Value v) { o.listen = read_listen_address(v); }},
+      {"--fast-period DURATION", "Retry startup and readiness this often until they pass",
+       [](Options& o, Value v) { o.fast_period = read_interval(v); }}}},
+    {"Options", verb::watch, sort::any, {
+      {"--already-running", "Skip initial delays, and spread attempts over the period",
+       [](Options& o, Value) { o.already_running = true; }},
+      {"--max-in-flight N", "Most attempts at once (default: 256; 0: no cap)", set_max_in_flight}}},
+    {"Options", verb::run, sort::any, {
+      {"--restart POLICY", "Always, OnFailure or Never (default: the manifest's)", set_restart},
+      {"--grace DURATION", "Termination grace period (default: the manifest's)",
+       [](Options& o, Value v) { o.run.grace = or_usage_error(pk::parse_duration(v)); }},
+      {"--back-off DURATION", "Delay of the second restart, then doubled (default: 10s)",
+       [](Options& o, Value v) { o.run.back_off = read_interval(v); }},
+      {"--max-back-off DURATION", "Longest delay of a restart (default: 5m)",
+       [](Options& o, Value v) { o.run.max_back_off = read_interval(v); }}}},
+    {"Options", verb::check | over_time, sort::any, {
+      {"--errors-as-failures", "Fail on an unknown port, unstartable command or broken body",
+       [](Options& o, Value) { o.errors_as_failures = true; }}}},
+
+    {"Manifests", verb::any, sort::manifest, {
+      {"-f,--file FILE...", "A manifest in YAML or JSON; - is standard input",
+       [](Options& o, Value v) { o.manifest.files.push_back(v); }},
+      {"--expand WHERE", "Expand $(VAR) where the kubelet does (kubelet), or all", set_expansion}}},
+    {"Manifests", verb::any & ~verb::lint, sort::manifest, {
+      {"-w,--workload NAME...", "Only this workload: NAME or Kind/NAME",
+       [](Options& o, Value v) { o.manifest.workloads.push_back(v); }},
+      {"-c,--container NAME...", "Only this container",
+       [](Options& o, Value v) { o.manifest.containers.push_back(v); }},
+      {"--address ADDRESS", "Where the containers are (default: 127.0.0.1)", set_address},
+      {"--port FROM=TO...", "Reach the port FROM, a number or a name, at TO",
+       [](Options& o, Value v) { o.manifest.ports.push_back(read_port_mapping(v)); }}}},
+    {"Manifests", once | verb::list | verb::watch, sort::manifest, {
+      {"--probe PROBE...", "Only this probe: liveness, readiness or startup", add_probes}}},
+    {"Manifests", verb::list | verb::check, sort::manifest, {
+      {"--hook HOOK...", "Only this hook: postStart or preStop", add_hooks}}},
+
+    {"Variables", verb::any, sort::any, {
+      {"--env-file FILE...", "Add the variables in a file of NAME=VALUE lines",
+       [](Options& o, Value v) { add_env_file(o.variables, v); }},
+      {"-e,--env NAME=VALUE...", "Add a variable; it wins over files and manifests",
+       [](Options& o, Value v) { add_definition(o.variables, v); }}}},
+    {"Variables", once, sort::any & ~sort::manifest, {
+      {"--strict-variables", "Make an undefined $(VAR) an error",
+       [](Options& o, Value) { o.expansion.strict = true; }}}},
+  };
+}
+// clang-format on
+
+}  // namespace agent

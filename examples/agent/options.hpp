@@ -1,0 +1,170 @@
+#pragma once
+
+// What the command line says, as plain values.
+
+#include <cstddef>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <probekit/duration.hpp>
+#include <probekit/expand.hpp>
+#include <probekit/header.hpp>
+#include <probekit/http_options.hpp>
+#include <probekit/manifest_types.hpp>
+#include <probekit/socket_options.hpp>
+#include <probekit/target.hpp>
+#include <probekit/tls_options.hpp>
+
+namespace agent {
+
+namespace pk = probekit;
+
+inline constexpr int exit_success = 0;
+inline constexpr int exit_failure = 1;
+inline constexpr int exit_usage = 2;
+inline constexpr int exit_unknown = 3;
+
+/// Bad usage or a bad manifest. `main` prints it, and exits with `exit_usage`.
+class UsageError : public std::runtime_error {
+ public:
+  using runtime_error::runtime_error;
+};
+
+/// The value, or else a `UsageError` that begins with `context`.
+template <class T>
+T or_usage_error(pk::Expected<T> expected, const std::string& context = {}) {
+  if (!expected) throw UsageError{context + expected.error().message};
+  return *std::move(expected);
+}
+
+/// The subcommands, as bits.
+namespace verb {
+enum : unsigned { check = 1, list = 2, lint = 4, wait = 8, watch = 16, run = 32, any = 63 };
+}  // namespace verb
+
+/// The sorts of thing that can be checked, as bits.
+namespace sort {
+enum : unsigned { manifest = 1, http = 2, https = 4, tcp = 8, grpc = 16, exec = 32, any = 63 };
+}  // namespace sort
+
+enum class Format { text, json };
+enum class Restart { as_written, always, on_failure, never };
+
+struct PortFlag {
+  pk::Port from{};
+  std::uint16_t to = 0;
+  std::string written{};
+};
+
+/// Which manifests to read, how, and what to take from them.
+struct ManifestFlags {
+  std::vector<std::string> files{};
+  std::vector<std::string> workloads{};
+  std::vector<std::string> containers{};
+  std::vector<pk::manifest::Slot> slots{};
+  std::vector<PortFlag> ports{};
+  std::string address = "127.0.0.1";
+  pk::manifest::Expansion expansion = pk::manifest::Expansion::kubelet;
+};
+
+struct TlsFlags {
+  bool wanted = false;
+  pk::TlsSources sources{};
+  std::string server_name{};
+  pk::TlsVersion min_version = pk::TlsVersion::v1_2;
+  pk::Duration expiry_warning{};
+};
+
+struct HttpFlags {
+  std::string method = "GET";
+  std::string body{};
+  std::vector<pk::FreshHeader> fresh_headers{};
+  std::vector<pk::StatusRange> expect_status{};
+  std::string expect_body{};
+  std::vector<pk::HeaderMatch> expect_headers{};
+  pk::RedirectPolicy redirects{};
+  pk::HttpProtocol protocol = pk::HttpProtocol::automatic;
+};
+
+struct ExecFlags {
+  std::string working_directory{};
+  bool inherit_env = true;
+  std::vector<int> expect_exit_codes{};
+  std::string expect_output{};
+};
+
+struct WaitFlags {
+  std::optional<pk::Duration> attempt_timeout{};
+  std::optional<pk::Duration> interval{};
+  std::optional<int> success_threshold{};
+  bool any = false;
+};
+
+struct RunFlags {
+  Restart restart = Restart::as_written;
+  std::optional<pk::Duration> grace{};
+  std::optional<pk::Duration> back_off{};
+  std::optional<pk::Duration> max_back_off{};
+};
+
+struct ListenAddress {
+  std::string address{};
+  std::uint16_t port = 0;
+};
+
+/// A flag that was given, and the sorts of check that it means something to.
+struct GivenFlag {
+  std::string name{};
+  unsigned sorts = sort::any;
+};
+
+struct Options {
+  unsigned verb = 0;
+  std::vector<std::string> urls{};
+  /// What follows `--`.
+  std::vector<std::string> command{};
+  std::vector<GivenFlag> given{};
+
+  Format format = Format::text;
+  bool verbose = false;
+  bool quiet = false;
+  bool strict = false;
+  bool negate = false;
+  bool errors_as_failures = false;
+  bool already_running = false;
+  std::optional<pk::Duration> timeout{};
+  pk::Duration fast_period{};
+  std::optional<std::size_t> max_in_flight{};
+  std::optional<ListenAddress> listen{};
+  /// From `--env-file`, then `--env`.
+  pk::Variables variables{};
+  pk::ExpandOptions expansion{};
+
+  std::vector<pk::Header> headers{};
+  std::string send{};
+  std::string expect{};
+  pk::SocketOptions socket{};
+
+  ManifestFlags manifest{};
+  TlsFlags tls{};
+  HttpFlags http{};
+  ExecFlags exec{};
+  WaitFlags wait{};
+  RunFlags run{};
+};
+
+/// Reads the arguments; nothing if they only asked for help or the version, which it has printed.
+std::optional<Options> parse_command_line(std::vector<std::string> arguments);
+
+// The subcommands. Each returns the exit status.
+int check(const Options& options);
+int list(const Options& options);
+int lint(const Options& options);
+int wait(const Options& options);
+int watch(const Options& options);
+int run(const Options& options);
+
+}  // namespace agent

@@ -1,0 +1,94 @@
+#include "process.hpp"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <system_error>
+
+#include "console.hpp"
+
+namespace agent {
+namespace {
+
+/// Reaps every child that has ended. Gives the status of `awaited` if it is among them.
+std::optional<int> reap_children(pid_t awaited) {
+  std::optional<int> found;
+  int status = 0;
+  for (pid_t pid = 0; (pid = ::waitpid(-1, &status, WNOHANG)) > 0;) {
+    if (pid == awaited) found = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  }
+  return found;
+}
+
+}  // namespace
+
+void prepare_process() {
+  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(descriptor, F_GETFD) != -1) continue;
+    // The lowest free number is the one that is opened. An empty root has no /dev/null.
+    if (::open("/dev/null", O_RDWR) < 0) ::open("/", O_RDONLY);
+  }
+  std::signal(SIGCHLD, SIG_DFL);
+  std::signal(SIGPIPE, SIG_IGN);
+  sigset_t none;
+  ::sigemptyset(&none);
+  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+}
+
+std::vector<int> stop_signals() {
+  struct sigaction hang_up{};
+  ::sigaction(SIGHUP, nullptr, &hang_up);
+  if (hang_up.sa_handler == SIG_IGN) return {SIGINT, SIGTERM, SIGQUIT};
+  return {SIGINT, SIGTERM, SIGQUIT, SIGHUP};
+}
+
+std::optional<int> serve_as_init() {
+  if (::getpid() != 1) return std::nullopt;
+  sigset_t awaited;
+  ::sigemptyset(&awaited);
+  ::sigaddset(&awaited, SIGCHLD);
+  for (const int signal : stop_signals()) ::sigaddset(&awaited, signal);
+  ::sigprocmask(SIG_BLOCK, &awaited, nullptr);
+
+  const pid_t child = ::fork();
+  if (child < 0) throw std::system_error{errno, std::generic_category(), "cannot fork"};
+  if (child == 0) {
+    // Or Ctrl-C would come twice, from the terminal and from the parent, and twice means "kill".
+    ::setsid();
+    ::sigprocmask(SIG_UNBLOCK, &awaited, nullptr);
+    return std::nullopt;
+  }
+  while (true) {
+    const int signal = ::sigwaitinfo(&awaited, nullptr);
+    if (signal > 0 && signal != SIGCHLD) ::kill(child, signal);
+    if (const auto status = reap_children(child)) return status;
+  }
+}
+
+void die_of(int signal) {
+  if (signal != SIGQUIT) {
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  }
+  // Process 1 survives its own signals, and SIGQUIT would dump core.
+  std::_Exit(128 + signal);
+}
+
+int become(std::vector<std::string> command, const pk::Variables& variables) {
+  for (const auto& [name, value] : variables) ::setenv(name.c_str(), value.c_str(), 1);
+  std::vector<char*> argv;
+  argv.reserve(command.size() + 1);
+  for (std::string& word : command) argv.push_back(word.data());
+  argv.push_back(nullptr);
+  std::signal(SIGPIPE, SIG_DFL);
+  ::execvp(argv.front(), argv.data());
+  const int error = errno;
+  say("cannot run " + command.front() + ": " + std::generic_category().message(error));
+  return error == ENOENT ? 127 : 126;
+}
+
+}  // namespace agent

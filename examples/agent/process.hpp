@@ -1,0 +1,36 @@
+#pragma once
+
+// What belongs to the program as a process, and so not to the library.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "options.hpp"
+
+namespace agent {
+
+/// Undoes what a parent can leave us with: closed standard descriptors, whose numbers sockets would
+/// take; blocked signals; an ignored SIGCHLD, which loses exit statuses. A closed pipe becomes an
+/// error instead of a signal, so that we clean up after it.
+void prepare_process();
+
+/// The signals that ask us to stop. SIGHUP is not among them under `nohup`.
+std::vector<int> stop_signals();
+
+/// If we are process 1, forks. The parent passes signals on and reaps orphans until the child has
+/// ended, and returns its status; the child, whose own children so stay its own, returns nothing.
+std::optional<int> serve_as_init();
+
+/// Thrown to unwind after a stop signal: destroying the event loop kills and reaps what it started.
+struct Interrupted {
+  int signal = 0;
+};
+
+/// Ends the process as `signal` would have, so that a shell sees the interruption.
+[[noreturn]] void die_of(int signal);
+
+/// Becomes `command`. If it cannot, it says why and returns a shell's status: 126 or 127.
+int become(std::vector<std::string> command, const pk::Variables& variables);
+
+}  // namespace agent

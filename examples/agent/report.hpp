@@ -1,0 +1,48 @@
+#pragma once
+
+// How results and events are told, in text and in JSON.
+
+#include <string>
+
+#include <probekit/result.hpp>
+
+#include "console.hpp"
+#include "json.hpp"
+#include "options.hpp"
+
+namespace agent {
+
+/// What a result is about.
+struct Origin {
+  /// For people: a URL, a program, or a container and slot.
+  std::string name{};
+  /// For programs.
+  JsonObject fields{};
+};
+
+Colour colour_of(pk::Status status);
+
+/// As in `1.2 ms` or `3.4 s`.
+std::string format_latency(pk::Duration duration);
+
+/// The exit status once `status` has joined those that gave `so_far`: failure wins, then unknown.
+int worse_exit(int so_far, pk::Status status);
+
+void report_result(Console& console, const Options& options, const Origin& origin,
+                   const pk::Result& result);
+
+/// One event of `watch` or `run`.
+struct EventLine {
+  std::string workload{};
+  std::string container{};
+  std::string event{};
+  std::string message{};
+  Colour colour = Colour::plain;
+  /// For JSON alone.
+  JsonObject details{};
+};
+
+/// Writes to standard output, with the time.
+void report_event(Format format, const EventLine& line);
+
+}  // namespace agent

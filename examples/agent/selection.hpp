@@ -1,0 +1,41 @@
+#pragma once
+
+// Loading the manifests, and choosing from them.
+
+#include <string>
+#include <vector>
+
+#include <probekit/manifest_container.hpp>
+#include <probekit/probe.hpp>
+
+#include "options.hpp"
+
+namespace agent {
+
+using pk::manifest::Check;
+using pk::manifest::Container;
+
+/// How to read `file`, which is `-` for standard input.
+pk::manifest::Options manifest_options(const Options& options, const std::string& file);
+
+/// The containers that `--workload` and `--container` select, with `--port` applied.
+std::vector<Container> select_containers(const Options& options);
+
+/// Those containers with only the checks that `--probe` and `--hook` select, and without the ones
+/// that are left with none. By default `list` takes all checks, and the rest take the probes.
+std::vector<Container> select_checks(const Options& options);
+
+/// The first few of the containers' workloads or names, to choose from.
+std::string choices(const std::vector<Container>& containers, std::string Container::* member);
+
+/// What `to_probe` or one of its kin made, or else a `UsageError` that names the flags that help.
+template <class T>
+T resolved(pk::Expected<T> made) {
+  if (made) return *std::move(made);
+  throw UsageError{made.error().message + " (--env and --env-file supply variables)"};
+}
+
+/// Applies `--fast-period` and `--errors-as-failures`.
+void tune(pk::Probes& probes, const Options& options);
+
+}  // namespace agent

@@ -1,0 +1,112 @@
+#include "subjects.hpp"
+
+#include <algorithm>
+
+#include <probekit/exec.hpp>
+#include <probekit/manifest.hpp>
+
+#include "selection.hpp"
+#include "variables.hpp"
+
+namespace agent {
+namespace {
+
+/// A flag that would be ignored is a mistake: its user believes that something is being checked.
+void require_flags_to_apply(const Options& options, unsigned sorts) {
+  for (const GivenFlag& flag : options.given) {
+    if ((flag.sorts & sorts) != 0) continue;
+    std::string places;
+    const auto add = [&](unsigned bit, std::string_view place) {
+      if ((flag.sorts & bit) != 0) places.append(places.empty() ? "" : ", ").append(place);
+    };
+    add(sort::manifest, "-f FILE");
+    add(sort::http, "http://");
+    add(sort::https, "https://");
+    add(sort::tcp, "tcp://");
+    add(sort::grpc, "grpc://");
+    add(sort::exec, "-- CMD");
+    throw UsageError{flag.name + " does not apply here; it is for " + places};
+  }
+}
+
+pk::Target local_target(const Options& options) {
+  return {.env = over_environment(options.variables), .expansion = options.expansion};
+}
+
+std::vector<Subject> url_subjects(const Options& options) {
+  const pk::Target target = local_target(options);
+  std::vector<Subject> subjects;
+  unsigned sorts = 0;
+  for (const std::string& url : options.urls) {
+    // Within a URL a value stays in its part, so one that is a whole URL is expanded first.
+    const std::string expanded = or_usage_error(pk::expand(url, target.env, options.expansion));
+    UrlCheck made = url_check(url.starts_with("$(") ? pk::escape(expanded) : url, options);
+    sorts |= made.sort;
+    const std::string name = without_login(url);
+    subjects.push_back(
+        {.origin = {name, {{"target", name}}}, .probe = std::move(made.handler), .target = target});
+  }
+  require_flags_to_apply(options, sorts);
+  return subjects;
+}
+
+Subject command_subject(const Options& options) {
+  require_flags_to_apply(options, sort::exec);
+  const ExecFlags& flags = options.exec;
+  // `$(VAR)` sees our environment even if the command is not to have it.
+  const pk::Variables visible = over_environment(options.variables);
+  const auto settled = [&](const std::string& text) {
+    return pk::escape(or_usage_error(pk::expand(text, visible, options.expansion)));
+  };
+  pk::Exec exec{.working_directory = settled(flags.working_directory),
+                .inherit_env = flags.inherit_env,
+                .expect_exit_codes = flags.expect_exit_codes,
+                .expect_output = flags.expect_output};
+  for (const std::string& word : options.command) exec.command.push_back(settled(word));
+  const std::string& name = options.command.front();
+  return {.origin = {name, {{"target", name}}},
+          .probe = std::move(exec),
+          .target = {.env = options.variables}};
+}
+
+Subject manifest_subject(const Container& container, const Check& check) {
+  const std::string slot{to_string(check.slot)};
+  Subject subject{
+      .origin = {container.workload + '/' + container.name + ' ' + slot,
+                 {{"workload", container.workload}, {"container", container.name}, {"slot", slot}}},
+      .target = container.target};
+  if (is_hook(check.slot)) {
+    subject.hook = resolved(to_hook(check));
+    // As in the kubelet, only the grace period bounds a hook.
+    subject.timeout = check.slot == pk::manifest::Slot::pre_stop
+                          ? std::max<pk::Duration>(container.termination_grace, subject.timeout)
+                          : pk::no_deadline;
+  } else {
+    subject.probe = resolved(to_probe(check)).handler;
+    subject.timeout = check.timeout;
+    subject.success_threshold = check.success_threshold;
+  }
+  return subject;
+}
+
+std::vector<Subject> manifest_subjects(const Options& options) {
+  require_flags_to_apply(options, sort::manifest);
+  std::vector<Subject> subjects;
+  for (const Container& container : select_checks(options)) {
+    for (const Check& check : container.checks) {
+      if (options.negate && is_hook(check.slot)) throw UsageError{"a hook cannot be negated"};
+      subjects.push_back(manifest_subject(container, check));
+    }
+  }
+  return subjects;
+}
+
+}  // namespace
+
+std::vector<Subject> gather_subjects(const Options& options) {
+  if (!options.manifest.files.empty()) return manifest_subjects(options);
+  if (!options.urls.empty()) return url_subjects(options);
+  return {command_subject(options)};
+}
+
+}  // namespace agent

@@ -1,0 +1,125 @@
+// probekit wait: polls every subject at once, then becomes the command.
+
+#include <algorithm>
+#include <chrono>
+
+#include <probekit/timer.hpp>
+#include <probekit/wait_for.hpp>
+
+#include "event_loop.hpp"
+#include "subjects.hpp"
+#include "variables.hpp"
+
+namespace agent {
+namespace {
+
+constexpr std::chrono::seconds default_wait{30};
+constexpr std::chrono::milliseconds progress_period{100};
+
+std::string describe_progress(const pk::WaitProgress& progress, int wanted) {
+  if (progress.passes > 0) {
+    return std::to_string(progress.passes) + " of " + std::to_string(wanted) + " in a row";
+  }
+  return progress.result ? "still passing" : progress.result.message;
+}
+
+class Waiting {
+ public:
+  explicit Waiting(const Options& options)
+      : options_(options),
+        subjects_(gather_subjects(options)),
+        states_(subjects_.size()),
+        timeout_(options.timeout.value_or(default_wait)),
+        shows_progress_(Console::errors().is_terminal() && !options.quiet) {}
+
+  int run() {
+    waiters_.reserve(subjects_.size());
+    for (std::size_t i = 0; i < subjects_.size(); ++i) start(subjects_[i], states_[i]);
+    if (shows_progress_) show_progress();
+    const int signal = loop_.run();
+    erase_progress();
+    if (signal != 0) throw Interrupted{signal};
+    return status_;
+  }
+
+ private:
+  struct State {
+    std::string latest = "no answer yet";
+    bool done = false;
+  };
+
+  void start(const Subject& subject, State& state) {
+    const WaitFlags& flags = options_.wait;
+    pk::WaitOptions how{
+        .success_threshold = flags.success_threshold.value_or(subject.success_threshold),
+        .attempt_timeout = flags.attempt_timeout.value_or(subject.timeout)};
+    if (flags.interval) how.initial_interval = how.max_interval = *flags.interval;
+    // Not `pk::negate`, to which a last attempt that the deadline cuts short would be a pass.
+    if (options_.negate) how.until = [](const pk::Result& result) { return !result; };
+    how.on_attempt = [&state, wanted = how.success_threshold](const pk::WaitProgress& progress) {
+      state.latest = describe_progress(progress, wanted);
+    };
+    waiters_.emplace_back(loop_.executor(), subject.probe, subject.target, std::move(how))
+        .async_wait(timeout_, [this, &subject, &state](const pk::Result& result) {
+          state.done = true;
+          finish(subject, result);
+        });
+  }
+
+  void finish(const Subject& subject, const pk::Result& result) {
+    erase_progress();
+    // Standard output is the command's, unless a program is reading us.
+    const bool aside = !options_.command.empty() && options_.format == Format::text;
+    report_result(aside ? Console::errors() : Console::output(), options_, subject.origin, result);
+    const bool enough = options_.wait.any && result;
+    status_ = enough ? exit_success : worse_exit(status_, result.status);
+    if (++finished_ == subjects_.size() || enough) loop_.stop();
+  }
+
+  void show_progress() {
+    std::string clock = format_latency(timer_.now() - started_);
+    if (timeout_ != pk::no_deadline) clock += " of " + pk::format_duration(timeout_);
+    std::vector<Row> rows;
+    for (std::size_t i = 0; i < subjects_.size() && rows.size() < progress_.capacity(); ++i) {
+      if (states_[i].done) continue;
+      rows.push_back({{"waiting", Colour::yellow},
+                      {subjects_[i].origin.name, Colour::bold},
+                      {clock, Colour::faint},
+                      {states_[i].latest}});
+    }
+    progress_.show(std::move(rows));
+    timer_.expires_after(progress_period);
+    timer_.async_wait([this](asio::error_code error) {
+      if (!error) show_progress();
+    });
+  }
+
+  void erase_progress() {
+    if (shows_progress_) progress_.show({});
+  }
+
+  const Options& options_;
+  std::vector<Subject> subjects_;
+  std::vector<State> states_;
+  pk::Duration timeout_;
+  bool shows_progress_;
+  LiveTable progress_{Console::errors()};
+  EventLoop loop_;
+  pk::Timer timer_{loop_.executor()};
+  pk::TimePoint started_ = timer_.now();
+  std::vector<pk::Waiter> waiters_;
+  std::size_t finished_ = 0;
+  int status_ = exit_success;
+};
+
+}  // namespace
+
+int wait(const Options& options) {
+  auto command =
+      expand_words(options.command, over_environment(options.variables), options.expansion);
+  const int status = Waiting{options}.run();
+  if (status != exit_success || command.empty()) return status;
+  return become(std::move(command), options.variables);
+}
+
+}  // namespace agent

@@ -1,0 +1,199 @@
+// probekit watch: a Monitor over the containers of some manifests.
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <optional>
+#include <tuple>
+#include <unordered_map>
+
+#include <probekit/manifest.hpp>
+#include <probekit/monitor.hpp>
+#include <probekit/timer.hpp>
+#include <probekit/wait_for.hpp>
+
+#include "endpoint.hpp"
+#include "event_loop.hpp"
+#include "events.hpp"
+#include "status_table.hpp"
+
+namespace agent {
+namespace {
+
+/// The kubelet's words for an attempt that is not a success.
+std::string describe_attempt(const pk::AttemptReport& report) {
+  constexpr std::array<std::string_view, 3> probes{"Startup", "Liveness", "Readiness"};
+  std::string text{probes.at(static_cast<std::size_t>(report.kind))};
+  if (report.result.status == pk::Status::unknown) {
+    text += " probe errored and resulted in unknown state: ";
+  } else {
+    text += report.result ? " probe warning: " : " probe failed: ";
+  }
+  return text + report.result.message;
+}
+
+class Watcher {
+ public:
+  explicit Watcher(const Options& options)
+      : options_(options),
+        containers_(select_checks(options)),
+        shows_table_(options.format == Format::text && Console::output().is_terminal()) {}
+
+  int run() {
+    if (options_.listen) endpoint_.emplace(*options_.listen, monitor_);
+    for (const Container& container : containers_) add(container);
+    // Only now, since a bad container must stop us before anything is told.
+    for (const Container& container : containers_) {
+      tell(container,
+           {.kind = pk::EventKind::started, .message = "Watching container " + container.name});
+    }
+    if (shows_table_) show_table();
+    if (Console::output().error() == 0) loop_.run();
+    return exit_success;
+  }
+
+ private:
+  /// What was last told of a probe that is not succeeding.
+  using Trouble = std::tuple<pk::Status, pk::Reason, std::optional<int>, int>;
+  using Troubles = std::array<std::optional<Trouble>, pk::probe_kinds.size()>;
+
+  pk::MonitorOptions monitor_options() {
+    pk::MonitorOptions how{
+        .on_change = [this](const pk::Transition& transition) { on_change(transition); },
+        .on_attempt = [this](const pk::AttemptReport& report) { on_attempt(report); },
+        .threads = pk::Threads::one};
+    how.max_in_flight = options_.max_in_flight.value_or(how.max_in_flight);
+    return how;
+  }
+
+  pk::Start start() const {
+    return options_.already_running ? pk::Start::already_running : pk::Start::now;
+  }
+
+  void add(const Container& container) {
+    pk::Probes probes = resolved(to_probes(container));
+    tune(probes, options_);
+    // Workloads in different namespaces or files can be namesakes.
+    std::string name = container.target.name;
+    if (by_name_.contains(name)) name += '#' + std::to_string(++namesakes_[name] + 1);
+    by_name_.emplace(name, &container);
+    const auto added = monitor_.add(name, container.target, probes, start());
+    if (!added) throw UsageError{added.error().message};
+  }
+
+  /// A success must stay cheap: there can be thousands a second.
+  void on_attempt(const pk::AttemptReport& report) {
+    if (endpoint_) endpoint_->record(report);
+    if (report.result.status != pk::Status::success) return on_trouble(report);
+    if (troubles_.empty()) return;
+    const auto found = troubles_.find(report.name);
+    if (found == troubles_.end()) return;
+    found->second.at(static_cast<std::size_t>(report.kind)).reset();
+    if (found->second == Troubles{}) troubles_.erase(found);
+  }
+
+  /// Tells each step toward the threshold and each change of cause, but no mere repeat.
+  void on_trouble(const pk::AttemptReport& report) {
+    const pk::Result& result = report.result;
+    if (shows_table_ || (report.extra && !result)) return;
+    const Trouble trouble{result.status, result.reason, result.code, report.progress.count};
+    auto& told = troubles_[report.name].at(static_cast<std::size_t>(report.kind));
+    if (std::exchange(told, trouble) == trouble) return;
+    tell(*by_name_.at(report.name),
+         {.kind = result ? pk::EventKind::probe_warning : pk::EventKind::unhealthy,
+          .message = describe_attempt(report),
+          .probe = report.kind,
+          .result = result});
+  }
+
+  void on_change(const pk::Transition& transition) {
+    const Container& container = *by_name_.at(transition.name);
+    pk::Event event{.message = "Container " + container.name, .result = transition.result};
+    if (transition.result) event.probe = transition.kind;
+    switch (transition.change) {
+      case pk::Change::started:
+        if (!transition.result) return;
+        event.kind = pk::EventKind::startup_succeeded;
+        event.message += " passed startup probe";
+        break;
+      case pk::Change::ready:
+        event.kind = pk::EventKind::ready;
+        event.message += " is ready";
+        break;
+      case pk::Change::not_ready:
+        event.kind = pk::EventKind::not_ready;
+        event.message += " is not ready";
+        break;
+      case pk::Change::startup_failed:
+      case pk::Change::liveness_failed:
+        event.kind = pk::EventKind::killing;
+        event.message.append(" failed ").append(to_string(transition.kind));
+        event.message += " probe; the kubelet would kill it now";
+        await_restart(transition.name, transition.kind);
+        break;
+    }
+    tell(container, event);
+  }
+
+  /// The monitor holds a failure until it hears of a restart. The process is not ours, so the only
+  /// sign of one is that the probe passes again.
+  void await_restart(const std::string& name, pk::ProbeKind kind) {
+    const Container& container = *by_name_.at(name);
+    const pk::Probe probe = *resolved(to_probes(container))[kind];
+    const pk::WaitOptions pace{.attempt_timeout = probe.timeout,
+                               .initial_interval = probe.period,
+                               .max_interval = probe.period};
+    pk::Waiter made{loop_.executor(), probe.handler, container.target, pace};
+    pk::Waiter& waiter = restarts_.try_emplace(name, std::move(made)).first->second;
+    waiter.async_wait(pk::no_deadline, [this, name, kind, &container](const pk::Result& result) {
+      restarts_.erase(name);
+      if (!result) return;
+      troubles_.erase(name);
+      monitor_.mark_restarted(name, start());
+      tell(container,
+           {.kind = pk::EventKind::started,
+            .message = "Container " + container.name + " passes its " +
+                       std::string{to_string(kind)} + " probe again; taken as restarted"});
+    });
+  }
+
+  void tell(const Container& container, const pk::Event& event) {
+    if (shows_table_) return;
+    report_event(options_.format, container, event);
+    if (Console::output().error() != 0) loop_.stop();
+  }
+
+  void show_table() {
+    const pk::TimePoint began = timer_.now();
+    table_.show(status_table(monitor_.snapshot(), table_.capacity()));
+    if (Console::output().error() != 0) return loop_.stop();
+    // With many targets it is drawn less often, to leave the time to probing.
+    timer_.expires_after(
+        std::clamp<pk::Duration>((timer_.now() - began) * 50, shortest_redraw, longest_redraw));
+    timer_.async_wait([this](asio::error_code error) {
+      if (!error) show_table();
+    });
+  }
+
+  static constexpr std::chrono::milliseconds shortest_redraw{250};
+  static constexpr std::chrono::seconds longest_redraw{5};
+
+  const Options& options_;
+  std::vector<Container> containers_;
+  bool shows_table_;
+  std::unordered_map<std::string, const Container*> by_name_;
+  std::unordered_map<std::string, int> namesakes_;
+  std::unordered_map<std::string, Troubles> troubles_;
+  LiveTable table_{Console::output()};
+  EventLoop loop_;
+  pk::Timer timer_{loop_.executor()};
+  pk::Monitor monitor_{loop_.executor(), monitor_options()};
+  std::unordered_map<std::string, pk::Waiter> restarts_;
+  std::optional<Endpoint> endpoint_;
+};
+
+}  // namespace
+
+int watch(const Options& options) { return Watcher{options}.run(); }
+
+}  // namespace agent
