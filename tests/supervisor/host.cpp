@@ -207,7 +207,7 @@ TEST_CASE_METHOD(Rig, "whatever happens, events tell one consistent story") {
   const unsigned seed = GENERATE(range(0U, 100U));
   CAPTURE(seed);
   std::mt19937 random{seed};
-  const auto seconds = [&](unsigned most) {
+  const auto seconds = [&](std::size_t most) {
     return 500ms * static_cast<int>(random() % (2 * most));
   };
   const auto script = [&] {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <functional>
 #include <initializer_list>
@@ -59,11 +60,10 @@ struct Rig {
 
   /// The latest event of a kind.
   pk::Event last(Kind kind) const {
-    for (auto event = events.rbegin(); event != events.rend(); ++event) {
-      if (event->kind == kind) return *event;
-    }
-    FAIL("no event is " << kind);
-    return {};
+    const auto found = std::find_if(events.rbegin(), events.rend(),
+                                    [kind](const pk::Event& event) { return event.kind == kind; });
+    if (found == events.rend()) FAIL("no event is " << kind);
+    return *found;
   }
 
   Lines times_of(const Script& script) const {
