@@ -3,10 +3,11 @@
 // What the command line says, as plain values.
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <stdexcept>
 #include <string>
-#include <string_view>
+#include <utility>
 #include <vector>
 
 #include <probekit/duration.hpp>

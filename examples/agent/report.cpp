@@ -63,11 +63,11 @@ void write_details(Console& console, const pk::Result& result) {
   }
 }
 
+}  // namespace
+
 std::string without_final_line_break(const std::string& text) {
   return text.substr(0, text.find_last_not_of("\r\n") + 1);
 }
-
-}  // namespace
 
 Colour colour_of(pk::Status status) {
   if (status == pk::Status::success) return Colour::green;

@@ -22,6 +22,9 @@ struct Origin {
 
 Colour colour_of(pk::Status status);
 
+/// For a message that ends in a command's output.
+std::string without_final_line_break(const std::string& text);
+
 /// As in `1.2 ms` or `3.4 s`.
 std::string format_latency(pk::Duration duration);
 

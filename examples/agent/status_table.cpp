@@ -58,7 +58,8 @@ Row target_row(const pk::TargetSnapshot& target) {
   Row row{{target.name}, {std::string{state}, colour}};
   for (const pk::ProbeKind kind : pk::probe_kinds) row.push_back(probe_cell(target[kind]));
   if (const pk::ProbeSnapshot* probe = most_telling(target)) {
-    row.insert(row.end(), {{format_latency(probe->latency)}, {probe->message}});
+    row.insert(row.end(),
+               {{format_latency(probe->latency)}, {without_final_line_break(probe->message)}});
   }
   return row;
 }

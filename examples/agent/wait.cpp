@@ -20,7 +20,7 @@ std::string describe_progress(const pk::WaitProgress& progress, int wanted) {
   if (progress.passes > 0) {
     return std::to_string(progress.passes) + " of " + std::to_string(wanted) + " in a row";
   }
-  return progress.result ? "still passing" : progress.result.message;
+  return progress.result ? "still passing" : without_final_line_break(progress.result.message);
 }
 
 class Waiting {
