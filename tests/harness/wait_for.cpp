@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <probekit/combinators.hpp>
 #include <probekit/tcp_socket.hpp>
 #include <probekit/testing/fakes.hpp>
 #include <probekit/testing/matchers.hpp>
@@ -168,6 +169,20 @@ TEST_CASE_METHOD(Wait, "a wait that times out tells what the last attempts saw")
     CHECK(run(100ms).message ==
           "gave up after 100ms and 1 attempt; last saw failure: timed out after 100ms");
   }
+}
+
+TEST_CASE_METHOD(Wait, "a wait's own deadline does not pass for the target going down") {
+  script.play({{up, 60ms}});
+  const pk::Duration timeout = GENERATE(50ms, 100ms);
+  SECTION("by a predicate") {
+    options.until = [](const pk::Result& result) { return !result; };
+    begin(timeout);
+  }
+  SECTION("by negation") {
+    waiter.emplace(io.get_executor(), pk::negate(script));
+    waiter->async_wait(timeout, [this](pk::Result got) { results.push_back(std::move(got)); });
+  }
+  CHECK_THAT(finish(), Fails(pk::Reason::timeout));
 }
 
 TEST_CASE_METHOD(Wait, "an attempt that hangs does not use up the wait") {

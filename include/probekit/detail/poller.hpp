@@ -71,7 +71,7 @@ class Poller : public std::enable_shared_from_this<Poller> {
 
   void attempt() {
     if (conclude()) return;
-    const AttemptOptions options{polling_.attempt_timeout(timer_.now()), plan_->role == Role::hook};
+    const AttemptOptions options{polling_.begin_attempt(timer_.now()), plan_->role == Role::hook};
     start_attempt(executor_, plan_->check, options, attempt_,
                   [self = shared_from_this()](Result result) {
                     self->resume([&] { self->on_result(result); });

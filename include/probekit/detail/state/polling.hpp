@@ -74,15 +74,22 @@ class Polling {
   /// When to ask `outcome` again, and without one to make the next attempt.
   TimePoint wake() const noexcept { return wake_; }
 
-  /// The timeout of an attempt that starts now. A wait with no time at all still makes one.
-  Duration attempt_timeout(TimePoint now) const noexcept {
-    if (now >= deadline_) return options_->attempt_timeout;
-    return std::min(options_->attempt_timeout, deadline_ - now);
+  /// Gives the attempt's timeout. A wait with no time at all still makes a whole one.
+  Duration begin_attempt(TimePoint now) noexcept {
+    shortened_ = now < deadline_ && deadline_ - now < options_->attempt_timeout;
+    return shortened_ ? deadline_ - now : options_->attempt_timeout;
   }
 
   WaitProgress record(const Result& result, TimePoint now) {
     ++attempts_;
-    if (!is_cut_short(result, now)) judge(result);
+    // An attempt that our own deadline ended says nothing of the target. It must not pass as a
+    // wanted or negated failure, nor hide what the others saw.
+    const bool cut_short = shortened_ && now >= deadline_;
+    if (!cut_short) judge(result);
+    if (!cut_short || attempts_ == 1) {
+      seen_.add(result);
+      last_ = result;
+    }
     // Pauses shrink toward the deadline, so that a target which just makes it is not missed.
     const Duration shortest = std::min(interval_, options_->initial_interval);
     const Duration pause = std::clamp((deadline_ - now) / 2, shortest, interval_);
@@ -101,19 +108,10 @@ class Polling {
   }
 
  private:
-  /// A last attempt that got only the remains of its time would hide what the others saw.
-  bool is_cut_short(const Result& result, TimePoint now) const noexcept {
-    return attempts_ > 1 && now >= deadline_ && result.timings.total < options_->attempt_timeout &&
-           (result.reason == Reason::timeout || result.reason == Reason::broken_body);
-  }
-
   void judge(const Result& result) {
-    if (result.status != Status::unknown) {
-      const bool wanted = options_->until ? options_->until(result) : static_cast<bool>(result);
-      passes_ = wanted ? passes_ + 1 : 0;
-    }
-    seen_.add(result);
-    last_ = result;
+    if (result.status == Status::unknown) return;
+    const bool wanted = options_->until ? options_->until(result) : static_cast<bool>(result);
+    passes_ = wanted ? passes_ + 1 : 0;
   }
 
   Result pass() const {
@@ -152,6 +150,7 @@ class Polling {
   Result last_;
   std::uint64_t attempts_ = 0;
   int passes_ = 0;
+  bool shortened_ = false;
 };
 
 }  // namespace probekit::detail
