@@ -1,0 +1,148 @@
+"""nginx, etcd and blackbox_exporter, on loopback, for the length of a block."""
+
+import contextlib
+import http.client
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from processes import CLIENT_CPUS, ROOT, SERVER_CPUS, Command, Failure, Process, running
+
+UNPACKED = ROOT / "build/deps/servers/usr"
+BLACKBOX = UNPACKED / "bin/prometheus-blackbox-exporter"
+
+LANES = 32
+HTTP_PORTS = 256  # As port_count in modes.hpp.
+
+NGINX_CONFIGURATION = """
+daemon off; master_process off; pid nginx.pid; error_log stderr;
+worker_rlimit_nofile 8192;
+events { worker_connections 8192; multi_accept on; }
+http {
+  access_log off;
+  client_body_temp_path body; proxy_temp_path proxy; fastcgi_temp_path fastcgi;
+  uwsgi_temp_path uwsgi; scgi_temp_path scgi;
+  ssl_certificate cert.pem; ssl_certificate_key key.pem;
+  ssl_protocols TLSv1.3; ssl_ecdh_curve X25519;
+  ssl_conf_command Ciphersuites TLS_AES_128_GCM_SHA256;
+  server {
+    LISTEN
+    location = /healthz { return 200 ok; }
+    location = /status { stub_status; }
+  }
+}
+"""
+
+BLACKBOX_CONFIGURATION = """
+modules:
+  tcp: {prober: tcp, tcp: {preferred_ip_protocol: ip4}}
+  http: {prober: http, http: {preferred_ip_protocol: ip4}}
+  https: {prober: http, http: {preferred_ip_protocol: ip4, tls_config: {insecure_skip_verify: yes}}}
+  grpc: {prober: grpc, grpc: {preferred_ip_protocol: ip4}}
+"""
+
+
+@dataclass(frozen=True)
+class Servers:
+    folder: Path
+    http: int  # The first of HTTP_PORTS.
+    https: int  # The first of LANES.
+    grpc: int
+    blackbox: int
+
+    def port(self, kind: str) -> int:
+        return {"https": self.https, "resumed": self.https, "grpc": self.grpc}.get(kind, self.http)
+
+    def requests_served(self) -> int:
+        return int(get(self.http, "/status").splitlines()[2].split()[2])
+
+
+def get(port: int, path: str) -> str:
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=10)) as server:
+        server.request("GET", path)
+        reply = server.getresponse()
+        if reply.status != 200:
+            raise ConnectionError(f"status {reply.status} from port {port}")
+        return reply.read().decode()
+
+
+def is_free(port: int) -> bool:
+    with socket.socket() as trial:
+        trial.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            trial.bind(("127.0.0.1", port))
+        except OSError:
+            return False
+    return True
+
+
+def free_ports(count: int) -> int:
+    """The first of a block below the ports that the kernel gives to clients."""
+    for first in range(21000, 32000, count):
+        if all(is_free(port) for port in range(first, first + count)):
+            return first
+    raise Failure(f"no {count} free ports in a row")
+
+
+@contextlib.contextmanager
+def serving(command: Command, cpus: set[int], port: int, path: str) -> Iterator[Process]:
+    with tempfile.TemporaryFile("w+") as log, running(command, cpus, log, log) as process:
+        for _ in range(300):
+            time.sleep(0.1)
+            if process.poll() is not None:
+                break
+            with contextlib.suppress(OSError):
+                get(port, path)
+                break
+        else:
+            process.kill()
+            process.wait()
+        if process.poll() is not None:
+            log.seek(0)
+            raise Failure(f"{command[0]} did not start:\n{log.read()}")
+        yield process
+
+
+def nginx_command(servers: Servers) -> Command:
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                    "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=localhost", "-days", "2",
+                    "-keyout", "key.pem", "-out", "cert.pem"],
+                   cwd=servers.folder, check=True, capture_output=True)
+    listen = [f"listen 127.0.0.1:{servers.http + i} backlog=4096;" for i in range(HTTP_PORTS)]
+    listen += [f"listen 127.0.0.1:{servers.https + i} ssl;" for i in range(LANES)]
+    configuration = servers.folder / "nginx.conf"
+    configuration.write_text(NGINX_CONFIGURATION.replace("LISTEN", "\n".join(listen)))
+    return [UNPACKED / "sbin/nginx", "-e", "stderr", "-p", servers.folder, "-c", configuration]
+
+
+def etcd_command(servers: Servers, peer_port: int, http_port: int) -> Command:
+    client, peer = f"http://127.0.0.1:{servers.grpc}", f"http://127.0.0.1:{peer_port}"
+    return [UNPACKED / "bin/etcd", f"--data-dir={servers.folder}/etcd", "--unsafe-no-fsync",
+            "--log-level=error", f"--listen-client-urls={client}",
+            f"--advertise-client-urls={client}", f"--listen-peer-urls={peer}",
+            f"--initial-advertise-peer-urls={peer}", f"--initial-cluster=default={peer}",
+            f"--listen-client-http-urls=http://127.0.0.1:{http_port}"]
+
+
+@contextlib.contextmanager
+def start_servers() -> Iterator[Servers]:
+    first = free_ports(HTTP_PORTS + LANES + 4)
+    grpc, etcd_peer, etcd_http, blackbox = (first + HTTP_PORTS + LANES + i for i in range(4))
+    with tempfile.TemporaryDirectory(prefix="probekit-benchmarks-") as folder:
+        servers = Servers(Path(folder), first, first + HTTP_PORTS, grpc, blackbox)
+        etcd = etcd_command(servers, etcd_peer, etcd_http)
+        with (serving(nginx_command(servers), SERVER_CPUS, servers.http, "/healthz"),
+              serving(etcd, SERVER_CPUS, etcd_http, "/health")):
+            yield servers
+
+
+def start_blackbox(servers: Servers) -> contextlib.AbstractContextManager[Process]:
+    configuration = servers.folder / "blackbox.yml"
+    configuration.write_text(BLACKBOX_CONFIGURATION)
+    command: Command = [BLACKBOX, f"--config.file={configuration}",
+                        f"--web.listen-address=127.0.0.1:{servers.blackbox}"]
+    return serving(command, CLIENT_CPUS, servers.blackbox, "/-/healthy")
