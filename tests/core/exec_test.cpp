@@ -152,6 +152,14 @@ TEST_CASE("a flood of output is capped and does not block the command") {
   CHECK(result.output == std::string(pk::max_output_size, '\0'));
 }
 
+TEST_CASE("reading a pipe never blocks, though the command's writes do") {
+  pk::detail::Descriptor ours;
+  pk::detail::Descriptor theirs;
+  REQUIRE(pk::detail::open_pipe(ours, theirs) == 0);
+  CHECK((::fcntl(ours.get(), F_GETFL) & O_NONBLOCK) != 0);
+  CHECK((::fcntl(theirs.get(), F_GETFL) & O_NONBLOCK) == 0);
+}
+
 TEST_CASE("a probe's children are killed at its exit") {
   const auto result = pk::check(shell("sleep 300 & echo $!"), ample);
   check_success(result);

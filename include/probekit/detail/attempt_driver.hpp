@@ -7,6 +7,7 @@
 #include <probekit/detail/asio.hpp>
 #include <probekit/detail/attempt_state.hpp>
 #include <probekit/detail/callback.hpp>
+#include <probekit/detail/on_unwind.hpp>
 #include <probekit/result.hpp>
 #include <probekit/strategy.hpp>
 
@@ -70,17 +71,7 @@ class AttemptDriver {
   static void start(const std::shared_ptr<AttemptDriver>& self, const PreparedCheck& check,
                     AttemptHandle& handle) {
     handle.owned_ = std::shared_ptr<AttemptState>(self, self->state_.get());
-#if defined(__cpp_exceptions)
-    try {
-      run(self, check);
-    } catch (...) {
-      self->state_->abandon();
-      complete_soon(self);
-      throw;
-    }
-#else
-    run(self, check);
-#endif
+    on_unwind([&] { run(self, check); }, [&] { give_up(self); });
   }
 
  private:
@@ -97,18 +88,13 @@ class AttemptDriver {
     asio::post(self->state_->executor, [owner = self]() mutable { wake(std::move(owner)); });
   }
 
+  static void give_up(const std::shared_ptr<AttemptDriver>& self) {
+    self->state_->abandon();
+    complete_soon(self);
+  }
+
   static void wake(std::shared_ptr<AttemptDriver> self) {
-#if defined(__cpp_exceptions)
-    try {
-      self->conclude();
-    } catch (...) {
-      self->state_->abandon();
-      complete_soon(self);
-      throw;
-    }
-#else
-    self->conclude();
-#endif
+    on_unwind([&] { self->conclude(); }, [&] { give_up(self); });
     Result result = std::move(self->state_->result);
     const Callback<Result> done = std::move(self->done_);
     self.reset();

@@ -20,6 +20,7 @@
 #include <probekit/detail/io/pollable.hpp>
 #include <probekit/detail/io/reaping.hpp>
 #include <probekit/detail/io/spawn.hpp>
+#include <probekit/detail/on_unwind.hpp>
 
 namespace probekit::detail {
 
@@ -156,16 +157,9 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
 
   void conclude(const Exit& exit) {
     process_.close();
-#if defined(__cpp_exceptions)
-    try {
-      close_pipes();
-    } catch (...) {
-      asio::post(executor_, [self = shared_from_this(), exit] { self->report(exit); });
-      throw;
-    }
-#else
-    close_pipes();
-#endif
+    on_unwind(
+        [this] { close_pipes(); },
+        [&] { asio::post(executor_, [self = shared_from_this(), exit] { self->report(exit); }); });
     report(exit);
   }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <probekit/command.hpp>
+#include <probekit/detail/on_unwind.hpp>
 #include <probekit/detail/text.hpp>
 #include <probekit/match.hpp>
 #include <probekit/result.hpp>
@@ -90,13 +91,20 @@ class ExecAttempt {
   }
 
   void on_signal() {
-    if (attempt_.timed_out()) {
-      Result result = Result::failure(Reason::timeout, "command timed out: " + quote(plan_->shown) +
-                                                           " timed out after " +
-                                                           format_duration(attempt_.timeout()));
-      result.output = take_output();
-      attempt_.finish(std::move(result));
-    }
+    // The verdict comes first, since a runner may report the exit from inside the signal.
+    if (attempt_.timed_out()) on_unwind([this] { time_out(); }, [this] { kill(); });
+    kill();
+  }
+
+  void time_out() {
+    Result result = Result::failure(Reason::timeout, "command timed out: " + quote(plan_->shown) +
+                                                         " timed out after " +
+                                                         format_duration(attempt_.timeout()));
+    result.output = take_output();
+    attempt_.finish(std::move(result));
+  }
+
+  void kill() {
     if (const SendSignal signal = std::exchange(signal_, nullptr)) signal(SIGKILL);
   }
 

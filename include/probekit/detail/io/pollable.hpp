@@ -24,8 +24,8 @@ class Pollable {
 
   int get() noexcept { return watched_ ? watched_->native_handle() : unwatched_.get(); }
 
-  /// Calls `ready` when the event may have come, and not at all if this is closed first. It is
-  /// non-blocking from now on. Gives 0, or the errno that kept it from waiting.
+  /// Calls `ready` when the event may have come, and not at all if this is closed first. The
+  /// caller's reads must not block. Gives 0, or the errno that kept it from waiting.
   int wait(const Executor& executor, Event event, Callback<> ready) {
     if (!watched_) {
       asio::error_code error;
