@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "healthy.hpp"
-#include "monitor/heap.hpp"
+#include "support/operator_new.hpp"
 #include "support/resources.hpp"
 #include "system_calls.hpp"
 
@@ -69,17 +69,38 @@ TEST_CASE("a lookup without a thread or descriptors is unknown") {
   CHECK(failing.has_struck());
 }
 
+TEST_CASE("bad_alloc at the deadline does not leave the command running") {
+  for (int successes = 0; successes < 4; ++successes) {
+    CAPTURE(successes);
+    asio::io_context io;
+    pk::Prober prober{io.get_executor(), pk::Exec{.command = {"sleep", "300"}}};
+    Outcome outcome;
+    prober.async_check(0s, outcome.handler());
+    try {
+      const support::heap::Shortage shortage{successes, 1};
+      io.run_for(ample);
+    } catch (const std::bad_alloc&) {
+      io.run_for(ample);
+    }
+    CHECK(outcome.calls == 1);
+    REQUIRE(io.stopped());
+  }
+}
+
 TEST_CASE("bad_alloc at any allocation never becomes a failure") {
+  // A strand allocates to pass a handler on, and drops the handler if it cannot.
+  const bool on_strand = GENERATE(false, true);
   for (const auto& [name, handler] : healthy_checks()) {
     const support::LeakCheck leaks;
     int successes = 0;
     for (bool struck = true; struck; ++successes) {
-      CAPTURE(name, successes);
+      CAPTURE(on_strand, name, successes);
       asio::io_context io;
-      pk::Prober prober{io.get_executor(), handler};
+      pk::Prober prober{on_strand ? pk::Executor{asio::make_strand(io)} : io.get_executor(),
+                        handler};
       Outcome outcome;
       {
-        const monitor_test::heap::Shortage shortage{successes, 1};
+        const support::heap::Shortage shortage{successes, 1};
         try {
           prober.async_check(ample, outcome.handler());
           io.run();

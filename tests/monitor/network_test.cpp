@@ -6,9 +6,9 @@
 #include <probekit/exec.hpp>
 #include <probekit/http_get.hpp>
 
-#include "heap.hpp"
 #include "rig.hpp"
 #include "support/catch.hpp"
+#include "support/operator_new.hpp"
 #include "support/resources.hpp"
 #include "support/server.hpp"
 
@@ -80,12 +80,12 @@ TEST_CASE("An idle HTTP probe takes at most 1.25 KiB, its settings included") {
   const pk::Probes probes{
       .liveness = pk::Probe{.handler = pk::HttpGet{.port = 8080, .path = "/livez"}, .period = 1h}};
   constexpr std::size_t targets = 2000;
-  const std::size_t before = heap::bytes_in_use();
+  const std::size_t before = support::heap::bytes_in_use();
   for (std::size_t i = 0; i < targets; ++i) {
     monitor.add("namespace/pod-" + std::to_string(i), {.env = {{"NOT", "kept"}}}, probes);
   }
   io.poll();
-  const std::size_t each = (heap::bytes_in_use() - before) / targets;
+  const std::size_t each = (support::heap::bytes_in_use() - before) / targets;
   CHECK(monitor.size() == targets);
   CHECK(each > 100);
   CHECK(each <= 1280);

@@ -1,4 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/operator_new\\.cpp$")
 add_library(test_support STATIC ${sources})
 target_include_directories(test_support PUBLIC "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(test_support PUBLIC OpenSSL::SSL OpenSSL::Crypto Threads::Threads)
@@ -6,3 +7,7 @@ target_compile_definitions(test_support
   PRIVATE PROBEKIT_SERVERS_DIR="${PROJECT_SOURCE_DIR}/build/deps/servers")
 set_target_properties(test_support PROPERTIES UNITY_BUILD ON)
 probekit_warnings(test_support)
+
+# Apart, because it replaces operator new in whatever links it.
+add_library(test_operator_new OBJECT operator_new.cpp)
+probekit_warnings(test_operator_new)

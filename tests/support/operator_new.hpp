@@ -2,9 +2,11 @@
 
 #include <cstddef>
 
-/// This test program's `operator new`, which can be watched and made to fail.
-namespace monitor_test::heap {
+/// An `operator new` that can be watched and made to fail, for the programs that link
+/// `test_operator_new`.
+namespace support::heap {
 
+/// What all threads hold now.
 std::size_t bytes_in_use();
 
 /// While it lives, lets `successes` allocations of this thread succeed, then fails `failures`.
@@ -15,7 +17,8 @@ class Shortage {
   Shortage& operator=(const Shortage&) = delete;
   ~Shortage();
 
+  /// True once every failure has struck.
   bool is_over() const;
 };
 
-}  // namespace monitor_test::heap
+}  // namespace support::heap

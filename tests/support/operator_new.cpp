@@ -1,4 +1,4 @@
-#include "heap.hpp"
+#include "operator_new.hpp"
 
 #include <malloc.h>
 
@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <new>
 
-namespace monitor_test::heap {
+namespace support::heap {
 namespace {
 
 std::atomic<std::size_t> in_use{0};
@@ -47,7 +47,7 @@ Shortage::~Shortage() { failures_left = 0; }
 
 bool Shortage::is_over() const { return failures_left == 0; }
 
-}  // namespace monitor_test::heap
+}  // namespace support::heap
 
 // ThreadSanitizer's runtime insists on its own. The tests that need ours fail there, and are not
 // among the `[threads]` tests that it is for.
@@ -58,12 +58,12 @@ bool Shortage::is_over() const { return failures_left == 0; }
 #endif
 
 #if !defined(PROBEKIT_FOREIGN_NEW)
-void* operator new(std::size_t size) { return monitor_test::heap::allocate_or_throw(size); }
+void* operator new(std::size_t size) { return support::heap::allocate_or_throw(size); }
 void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
-  return monitor_test::heap::allocate(size);
+  return support::heap::allocate(size);
 }
-void operator delete(void* block) noexcept { monitor_test::heap::deallocate(block); }
+void operator delete(void* block) noexcept { support::heap::deallocate(block); }
 void operator delete(void* block, std::size_t /*size*/) noexcept {
-  monitor_test::heap::deallocate(block);
+  support::heap::deallocate(block);
 }
 #endif

@@ -1,0 +1,2 @@
+probekit_test_area(monitor)
+target_link_libraries(test_monitor PRIVATE test_operator_new)
