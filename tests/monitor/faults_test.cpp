@@ -5,9 +5,9 @@
 #include <string>
 #include <thread>
 
-#include "heap.hpp"
 #include "rig.hpp"
 #include "support/catch.hpp"
+#include "support/operator_new.hpp"
 
 // A sick agent and an awkward host program.
 
@@ -81,6 +81,29 @@ TEST_CASE("Short stalls excuse a timeout only when they add up to over a quarter
     rig.clock.advance(0s);
   }
   CHECK(rig.run_to(12s) == expected);
+}
+
+TEST_CASE("A loop that is merely busy excuses no timeout") {
+  const pk::Duration neighbours_timeout = GENERATE(1000ms, 8ms);
+  Rig rig;
+  const pk::Probe neighbour{.handler = Script{"H"}, .period = 1ms, .timeout = neighbours_timeout};
+  REQUIRE(rig.monitor->add("neighbour", {}, {.readiness = neighbour}));
+  REQUIRE(rig.add({.liveness = pk::Probe{.handler = Script{"H"}, .period = 2s}}));
+  while (rig.clock.elapsed() < 8s) {
+    rig.clock.stall(60ms);
+    rig.clock.advance(0s);
+  }
+  CHECK_FALSE(rig.app().live);
+}
+
+TEST_CASE("The ordinary lateness of a wake-up excuses no short timeout") {
+  Rig rig;
+  REQUIRE(rig.add({.liveness = pk::Probe{.handler = Script{"H"}, .period = 10ms, .timeout = 2ms}}));
+  while (rig.clock.elapsed() < 40ms) {
+    rig.clock.stall(900us);
+    rig.clock.advance(0s);
+  }
+  CHECK_FALSE(rig.app().live);
 }
 
 TEST_CASE("A stall excuses no failure but a timeout") {
@@ -175,7 +198,7 @@ TEST_CASE("bad_alloc at any point is never a failure, loses no transition and we
     monitor.add("a-name-that-needs-memory", {}, {probe, probe, probe});
     bool over = false;
     {
-      const heap::Shortage shortage{successes, failures};
+      const support::heap::Shortage shortage{successes, failures};
       over = survive_until(io, [&] { return shortage.is_over(); });
     }
     REQUIRE(over);
@@ -193,7 +216,7 @@ TEST_CASE("A call that runs out of memory has changed nothing") {
   const auto insist = [&](const auto& call, const auto& unchanged) {
     for (int successes = 0;; ++successes) {
       try {
-        const heap::Shortage shortage{successes, 1};
+        const support::heap::Shortage shortage{successes, 1};
         if (call()) return successes;
       } catch (const std::bad_alloc&) {
         REQUIRE(unchanged());

@@ -19,6 +19,7 @@
 #include <probekit/detail/monitor/outbox.hpp>
 #include <probekit/detail/monitor/roster.hpp>
 #include <probekit/detail/monitor/scope_exit.hpp>
+#include <probekit/detail/on_unwind.hpp>
 #include <probekit/detail/state/stall_meter.hpp>
 #include <probekit/monitor_events.hpp>
 
@@ -115,22 +116,26 @@ class Engine : public std::enable_shared_from_this<Engine> {
   template <class Step>
   void turn(Step step) {
     Lock held{mutex_};
-    bool completed = false;
-    const ScopeExit recover{[&] {
-      if (completed) return;
-      interrupted_ = true;
-      alarm_->try_to_ring();
-    }};
-    step(held);
-    carry_on(held);
-    completed = true;
+    on_unwind(
+        [&] {
+          step(held);
+          carry_on(held);
+        },
+        [this] {
+          interrupted_ = true;
+          alarm_->try_to_ring();
+        });
   }
 
   void on_alarm() {
     turn([this](Lock& held) {
-      if (now() < stalls_.next_beat()) return;
-      stalls_.beat(now());
-      for (const Flight& flight : flights_) stalls_.watch(flight.timeout, now());
+      const TimePoint woke = now();
+      if (woke < next_beat_) return;
+      const TimePoint owed = std::exchange(next_beat_, never);
+      for (Flight& flight : flights_) {
+        flight.stalls.beat(owed, woke);
+        next_beat_ = std::min(next_beat_, flight.stalls.next_beat(woke));
+      }
       sweep(held);
     });
   }
@@ -145,7 +150,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
     const bool stale = roster_.take_stale_flights();
     if (std::exchange(interrupted_, false) || stale) sweep(held);
     start_due(held);
-    if (flights_.empty()) stalls_.beat(now());
+    if (flights_.empty()) next_beat_ = never;
     alarm_->set(next_wake());
   }
 
@@ -153,7 +158,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   TimePoint next_wake() noexcept {
     if (!outbox_.empty() || roster_.has_stale_flights()) return TimePoint{};
-    return std::min(stalls_.next_beat(), has_room() ? roster_.agenda().wake() : never);
+    return std::min(next_beat_, has_room() ? roster_.agenda().wake() : never);
   }
 
   /// At the cap, probes that are due just stay on the agenda, which is the queue.
@@ -178,9 +183,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
     const TimePoint started = now();
     const AttemptOptions options = flight->slot->options;
     ++flight->tries;
-    flight->timeout = options.timeout;
-    flight->stalled_before = stalls_.stalled(started);
-    stalls_.watch(options.timeout, started);
+    flight->stalls = StallMeter{options.timeout, started};
+    next_beat_ = std::min(next_beat_, flight->stalls.next_beat(started));
 
     const ScopeExit relock{[&held] { held.lock(); }};
     const std::shared_ptr<const PreparedCheck> check = flight->slot->check;
@@ -240,12 +244,13 @@ class Engine : public std::enable_shared_from_this<Engine> {
   /// to. A strategy may give its own reason at the deadline, so the time taken counts too.
   void excuse_stall(const Flight& flight, Result& result) const {
     if (result.status != Status::failure) return;
+    StallMeter stalls = flight.stalls;
+    stalls.beat(next_beat_, now());  // A stall may be ending only now.
     const bool by_deadline =
-        result.reason == Reason::timeout || result.timings.total >= flight.timeout;
-    const Duration stalled = stalls_.stalled(now()) - flight.stalled_before;
-    if (!by_deadline || !StallMeter::spoils(stalled, flight.timeout)) return;
-    result.message = "no verdict: the agent was stalled for " + format_duration(stalled) +
-                     " of an attempt with a timeout of " + format_duration(flight.timeout);
+        result.reason == Reason::timeout || result.timings.total >= stalls.timeout();
+    if (!by_deadline || !stalls.is_spoilt()) return;
+    result.message = "no verdict: the agent was stalled for " + format_duration(stalls.stalled()) +
+                     " of an attempt with a timeout of " + format_duration(stalls.timeout());
     result.status = Status::unknown;
     result.reason = Reason::stalled;
   }
@@ -258,7 +263,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   Outbox outbox_;
   Flights flights_;
   Flights spare_flights_;
-  StallMeter stalls_;
+  TimePoint next_beat_{never};  // One heartbeat serves the stall meters of all flights.
   std::size_t max_in_flight_;
   bool interrupted_{false};
 };

@@ -10,6 +10,7 @@
 
 #include <probekit/detail/attempt_driver.hpp>
 #include <probekit/detail/state/agenda.hpp>
+#include <probekit/detail/state/stall_meter.hpp>
 #include <probekit/detail/state/worker.hpp>
 #include <probekit/detail/state/worker_set.hpp>
 #include <probekit/monitor_events.hpp>
@@ -26,8 +27,7 @@ struct Slot;
 struct Flight {
   Slot* slot{nullptr};  // Null once its probe has been removed.
   AttemptHandle handle{};
-  Duration timeout{};
-  Duration stalled_before{};
+  StallMeter stalls{};
   int tries{0};
 };
 

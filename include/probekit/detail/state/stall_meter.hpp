@@ -1,51 +1,52 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 
 #include <probekit/detail/state/worker_ticker.hpp>
 #include <probekit/duration.hpp>
 
 namespace probekit::detail::monitoring {
 
-/// Adds up the time for which the event loop was not running us. A deadline that fires on time
-/// proves nothing, since the stall may have ended just before it. So while attempts are in flight
-/// the loop owes a heartbeat several times a timeout, and lateness of those is what is measured.
+/// Adds up the time for which the event loop stood still during one try. A deadline that fires on
+/// time proves nothing, since the stall may have ended just before it. So the loop owes a
+/// heartbeat several times a timeout, and the lateness of those is what is measured.
 class StallMeter {
  public:
-  static constexpr int beats_per_timeout = 8;
-  /// A timeout is not the target's fault if the loop was stalled for over 1/4 of it.
-  static constexpr int tolerated_fraction = 4;
+  StallMeter() = default;
+  StallMeter(Duration timeout, TimePoint now) noexcept : timeout_{timeout}, started_{now} {}
 
-  /// When the next heartbeat is owed.
-  [[nodiscard]] TimePoint next_beat() const noexcept { return next_beat_; }
+  [[nodiscard]] Duration timeout() const noexcept { return timeout_; }
+  [[nodiscard]] Duration stalled() const noexcept { return stalled_; }
 
-  /// All the stalled time so far, a stall that is still going on included.
-  [[nodiscard]] Duration stalled(TimePoint now) const noexcept {
-    return now > next_beat_ ? total_ + (now - next_beat_) : total_;
+  /// The latest time for the heartbeat that follows one at `now`.
+  [[nodiscard]] TimePoint next_beat(TimePoint now) const noexcept {
+    return now + std::max(timeout_ / beats_per_timeout, resolution);
   }
 
-  /// An attempt with this timeout is in flight.
-  void watch(Duration timeout, TimePoint now) noexcept {
-    const Duration interval = std::max(timeout / beats_per_timeout, shortest_interval);
-    next_beat_ = std::min(next_beat_, now + interval);
+  /// The loop is running at `now`, and owed a heartbeat at `owed`.
+  void beat(TimePoint owed, TimePoint now) noexcept {
+    const TimePoint since = std::max(owed, started_);
+    if (now > since && now - since > std::max(timeout_ / busy_fraction, resolution)) {
+      stalled_ += now - since;
+    }
   }
 
-  /// The loop is running. No heartbeat is owed until `watch` is called again.
-  void beat(TimePoint now) noexcept {
-    total_ = stalled(now);
-    next_beat_ = never;
-  }
-
-  static constexpr bool spoils(Duration stalled, Duration timeout) noexcept {
-    return stalled > timeout / tolerated_fraction;
-  }
+  /// Whether a timeout of this try says nothing about the target.
+  [[nodiscard]] bool is_spoilt() const noexcept { return stalled_ > timeout_ / tolerated_fraction; }
 
  private:
-  // Below this, the ordinary lateness of each wake-up would add up to a stall.
-  static constexpr Duration shortest_interval = std::chrono::milliseconds{1};
+  static constexpr int beats_per_timeout = 8;
+  static constexpr int tolerated_fraction = 4;
+  // A loop that comes round this often is only busy, and still serves the few steps of a try.
+  // If that lateness added up, a loaded agent would never find a hung target.
+  static constexpr int busy_fraction = 16;
+  // Any wake-up may be this late.
+  static constexpr Duration resolution = std::chrono::milliseconds{1};
 
-  TimePoint next_beat_{never};
-  Duration total_{};
+  Duration timeout_{};
+  TimePoint started_{};
+  Duration stalled_{};
 };
 
 }  // namespace probekit::detail::monitoring
