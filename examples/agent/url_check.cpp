@@ -32,7 +32,7 @@ pk::HttpGet make_http(pk::HttpGet get, const Options& options) {
   get.expect_headers = flags.expect_headers;
   get.redirects = flags.redirects;
   get.protocol = flags.protocol;
-  get.tls = make_tls(options.tls);
+  if (get.scheme == pk::Scheme::https) get.tls = make_tls(options.tls);
   get.socket = options.socket;
   return get;
 }

@@ -36,7 +36,7 @@ struct BasicHttpGet {
   /// The path and query. `$(VAR)` is expanded, and its value percent-encoded, but for the slashes
   /// of a path.
   std::string path = "/";
-  /// HTTP or HTTPS.
+  /// HTTP or HTTPS. With `tls` it is HTTPS, whatever this says.
   Scheme scheme = Scheme::http;
   /// Request headers. `User-Agent` and `Accept` replace the kubelet's, or remove them if empty.
   /// `Host` changes that header alone, not the address or the TLS server name.
@@ -60,8 +60,8 @@ struct BasicHttpGet {
   RedirectPolicy redirects{};
   /// HTTP/1.1 or HTTP/2.
   HttpProtocol protocol = HttpProtocol::automatic;
-  /// A `Tls{...}` for HTTPS, whether `scheme` or a redirect asks for that. Default: unverified,
-  /// and a hook falls back to HTTP if the server answers in it, as in the kubelet.
+  /// A `Tls{...}` means HTTPS and nothing else: a redirect to `http://` fails. Default: as in the
+  /// kubelet, HTTPS is unverified, and a redirect or a hook's fallback may leave it.
   TlsSlot tls{};
   /// A Unix socket, the IP family, and how to close.
   SocketOptions socket{};
@@ -85,7 +85,7 @@ struct BasicHttpGet {
     const detail::http::Settings settings{.host = host,
                                           .port = port,
                                           .path = path,
-                                          .scheme = scheme,
+                                          .scheme = tls ? Scheme::https : scheme,
                                           .headers = headers,
                                           .basic_auth = basic_auth,
                                           .options = {.method = method,

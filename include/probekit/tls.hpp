@@ -49,8 +49,8 @@ class TlsCredentials {
 struct Tls {
   /// Roots and a client certificate. Default: neither.
   TlsCredentials credentials{};
-  /// The name or IP address that the certificate must hold; a name is also sent as SNI. It is taken
-  /// as written, without `$(VAR)`. Default: the host that is dialled.
+  /// The name or IP address that the certificate must hold, if there are roots; a name is also sent
+  /// as SNI. It is taken as written, without `$(VAR)`. Default: the host that is dialled.
   std::string server_name{};
   /// The oldest version to accept.
   TlsVersion min_version = TlsVersion::v1_2;

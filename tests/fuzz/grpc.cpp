@@ -50,7 +50,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   // Whatever came before it, the last status wins.
   if (rpc::decode_response(input)) require(rpc::decode_response(input + "\x08\x02") == 2);
 
-  require(rpc::is_base64(rpc::encode_binary(input)));
+  require(probekit::detail::is_base64(probekit::detail::unpadded_base64(input)));
   require(rpc::decode_description(input).size() <= input.size());
   const std::string framed = rpc::encode_request(input);
   require(rpc::declared_size(framed) == framed.size() - rpc::prefix_size);

@@ -176,6 +176,19 @@ TEST_CASE("replies that grpc-go refuses fail with its code") {
   });
 }
 
+TEST_CASE("a stream that the server cancels at the deadline has timed out") {
+  const auto late = [](const std::string& frames) {
+    rpc::Call call;
+    (void)call.start(plain_request(), 1s);
+    (void)call.receive(wire::settings() + frames);
+    return rpc::verdict(rpc::past_deadline(call.outcome().value_or(rpc::Outcome{})), 1s);
+  };
+  CHECK(late(wire::reset(8)).reason == pk::Reason::timeout);
+  CHECK(late(wire::reset(8)).message == "timeout: health rpc did not complete within 1s");
+  CHECK(late(wire::reset(2)).reason == pk::Reason::connection_lost);
+  CHECK(late(trailers_only("1", "")).reason == pk::Reason::bad_status);
+}
+
 TEST_CASE("the response is decoded as Go's protobuf decodes it") {
   const auto decode = [](const std::string& digits) {
     return rpc::decode_response(wire::hex(digits)).value_or(-99);
@@ -212,9 +225,9 @@ TEST_CASE("requests are encoded as the protocol says") {
   CHECK(rpc::encode_timeout(100s) == "100000m");
   CHECK(rpc::encode_timeout(pk::Duration::max()) == "2562048H");
 
-  CHECK(rpc::encode_binary("f") == "Zg");
-  CHECK(rpc::encode_binary("fo") == "Zm8");
-  CHECK(rpc::encode_binary("foo\xff\xfe\xfd") == "Zm9v//79");
+  CHECK(pk::detail::unpadded_base64("f") == "Zg");
+  CHECK(pk::detail::unpadded_base64("fo") == "Zm8");
+  CHECK(pk::detail::unpadded_base64("foo\xff\xfe\xfd") == "Zm9v//79");
 }
 
 TEST_CASE("metadata that would break the request is refused without showing its value") {

@@ -6,8 +6,7 @@
 #include <probekit/testing/virtual_clock.hpp>
 #include <probekit/tls.hpp>
 
-#include <sys/resource.h>
-
+#include <atomic>
 #include <chrono>
 #include <optional>
 #include <string>
@@ -16,6 +15,7 @@
 #include "peer.hpp"
 #include "support/catch.hpp"
 #include "support/eventually.hpp"
+#include "support/heap_watch.hpp"
 #include "support/ports.hpp"
 #include "support/resources.hpp"
 
@@ -38,12 +38,6 @@ support::Script endless(const std::string& first, const std::string& again) {
     connection.send(first);
     while (connection.send(again)) continue;
   };
-}
-
-long peak_memory_kib() {
-  rusage usage{};
-  ::getrusage(RUSAGE_SELF, &usage);
-  return usage.ru_maxrss;  // NOLINT(*-union-access)
 }
 
 /// An attempt on real sockets whose time passes only when the test says so.
@@ -211,10 +205,14 @@ TEST_CASE("an endless stream of harmless frames costs no memory and starves nobo
   const bool secure = GENERATE(false, true);
   const std::string noise = GENERATE(wire::frame(99, 0, 0, std::string(16'000, 'x')),
                                      wire::repeated(wire::data(""), 2000));
-  const support::Server noisy{endless(wire::settings() + wire::head(), noise),
+  std::atomic<std::size_t> sent = 0;
+  const support::Server noisy{[&](support::Connection& connection) {
+                                connection.send(wire::settings() + wire::head());
+                                while (connection.send(noise)) sent += noise.size();
+                              },
                               server_options(secure)};
   const support::Server healthy{peer::answering(wire::good_reply())};
-  const long memory_before = peak_memory_kib();
+  support::HeapWatch heap;
 
   Staged flooded{grpc_for(noisy, secure), 1s};
   pk::Prober other{flooded.io.get_executor(), grpc_for(healthy, false)};
@@ -229,8 +227,11 @@ TEST_CASE("an endless stream of harmless frames costs no memory and starves nobo
     while (!done) flooded.io.run_one();
   }
   CHECK(passes == 50);
+  // Well past the bound and the kernel's buffers together.
+  while (sent < 16'000'000 && !flooded.result) flooded.io.run_one_for(1ms);
+  heap.sample();
   CHECK_FALSE(flooded.result);
-  CHECK(peak_memory_kib() - memory_before < 128L * 1024);
+  CHECK(heap.growth() < 2'000'000);
 
   const pk::Result result = pk::check(grpc_for(noisy, secure), 200ms);
   CHECK(result.status == pk::Status::failure);

@@ -213,8 +213,14 @@ TEST_CASE("settings that cannot work are unknown, and reach no server") {
 TEST_CASE("a secret that the server echoes stays out of the message") {
   const support::Server server{peer::answering(
       wire::settings() + wire::head() +
-      wire::trailers({{"grpc-status", "16"}, {"grpc-message", "bad token hunter2"}}))};
-  const pk::Grpc grpc{.port = server.port(), .metadata = {{"token", "$(TOKEN)"}}};
+      wire::trailers({{"grpc-status", "16"}, {"grpc-message", "bad token aHVudGVyMg"}}))};
+  const pk::Grpc grpc{.port = server.port(), .metadata = {{"token-bin", "$(TOKEN)"}}};
   const pk::Target target{.env = {{"TOKEN", "hunter2"}}, .secrets = {"TOKEN"}};
-  CHECK_THAT(pk::check(grpc, target, 20s).message, EndsWith("desc = bad token $(TOKEN)"));
+  const pk::Result result = pk::check(grpc, target, 20s);
+  CHECK_THAT(result.message, EndsWith("code = Unauthenticated desc = withheld"));
+  CHECK(result.output == "bad token aHVudGVyMg");
+
+  // A manifest's fields are escaped, so its messages stay the kubelet's.
+  const pk::Grpc escaped{.port = server.port(), .service = "$$(TOKEN)"};
+  CHECK_THAT(pk::check(escaped, target, 20s).message, EndsWith("desc = bad token aHVudGVyMg"));
 }

@@ -102,6 +102,32 @@ TEST_CASE("only a hook with no TLS settings falls back to HTTP, and without cred
   CHECK_THAT(result.message, StartsWith("Get \"https://"));
 }
 
+TEST_CASE("with TLS settings nothing is sent in clear text") {
+  const auto seen = std::make_shared<std::string>();
+  const support::Server plain{plain_server(reply(200), seen)};
+  check_verdict(run(pk::HttpGet{.port = plain.port(), .tls = pk::Tls{}}), Status::failure,
+                Reason::plaintext_reply);
+
+  const support::Server secure{redirect("http://127.0.0.1:" + std::to_string(plain.port())),
+                               {.tls = support::ServerTls{}}};
+  const pk::Result result = run(pk::HttpGet{.port = secure.port(), .tls = pk::Tls{}});
+  check_verdict(result, Status::failure, Reason::redirect);
+  CHECK_THAT(result.message, EndsWith("refusing a redirect out of TLS"));
+  CHECK(plain.connections() == 1);
+  check_verdict(run(pk::HttpGet{.port = secure.port(), .scheme = pk::Scheme::https}),
+                Status::success);
+}
+
+TEST_CASE("a request with a secret does not name the host that a redirect gave") {
+  const support::RefusingPort refusing{"127.0.0.2"};
+  const support::Server server{redirect("//127.0.0.2:" + std::to_string(refusing.port()))};
+  const pk::HttpGet get{
+      .port = server.port(), .path = "/$(KEY)", .redirects = {.follow = pk::Follow::any_host}};
+  const pk::Result result = run(get, {.env = {{"KEY", "127.0.0.2"}}, .secrets = {"KEY"}});
+  check_verdict(result, Status::failure, Reason::refused);
+  CHECK_THAT(result.message, !ContainsSubstring("127.0.0.2"));
+}
+
 TEST_CASE("a hook fails where a probe is unknown") {
   check_verdict(run(Hook{{.port = "absent"}}), Status::failure, Reason::unknown_port);
   check_verdict(run(Hook{{.host = "[::1]", .port = 1}}), Status::failure, Reason::invalid_setup);

@@ -1,7 +1,5 @@
 // Targets that misbehave, over HTTP, HTTPS and HTTP/2, and an agent that is unwell.
 
-#include <malloc.h>
-
 #include <atomic>
 #include <chrono>
 #include <optional>
@@ -12,6 +10,7 @@
 
 #include "scene.hpp"
 #include "support/eventually.hpp"
+#include "support/heap_watch.hpp"
 #include "support/ports.hpp"
 #include "support/resources.hpp"
 #include "support/server.hpp"
@@ -31,11 +30,6 @@ pk::Result stall_after(Wire wire, const std::string& bytes) {
   pk::Result result = attempt.expire();
   attempt.run_until([&] { return scene.server.open_connections() == 0; });
   return result;
-}
-
-std::size_t heap_in_use() {
-  const auto info = ::mallinfo2();
-  return info.uordblks + info.hblkhd;
 }
 
 TEST_CASE("a port that refuses or never accepts, and a handshake that stalls") {
@@ -158,14 +152,13 @@ TEST_CASE("an endless reply ends by itself, in bounded memory") {
     const Wire encrypted = flood.http2 ? Wire::h2 : Wire::https;
     const Scene scene{secure ? encrypted : plain, floods_with(flood.front, flood.repeated)};
     Stopwatch attempt{scene.get};
-    const std::size_t before = heap_in_use();
-    std::size_t most = before;
+    support::HeapWatch heap;
     attempt.run_until([&] {
-      most = std::max(most, heap_in_use());
+      heap.sample();
       return attempt.result.has_value();
     });
     check_verdict(*attempt.result, flood.status, flood.reason);
-    CHECK(most - before < 2'000'000);
+    CHECK(heap.growth() < 2'000'000);
     attempt.run_until([&] { return scene.server.open_connections() == 0; });
   }
   CHECK(leaks.found() == "");

@@ -186,8 +186,11 @@ TEST_CASE("nginx: verification and mutual TLS") {
                                                 .key = pk::PemFile{files.client.key_file}})};
   check_verdict(run(get), Status::success);
 
-  // The settings also govern HTTPS that a redirect leads to.
-  get = at("/go?to=" + origin("https://127.0.0.1", nginx().https_port()) + "/healthz");
+  // The settings alone choose HTTPS.
+  get = at("/healthz");
+  get.port = nginx().https_port();
+  get.tls = pk::Tls{.credentials = credentials({.roots = roots})};
+  check_verdict(run(get), Status::success);
   get.tls = pk::Tls{.credentials = credentials({.roots = pk::PemFile{files.other_ca.cert_file}})};
   check_verdict(run(get), Status::failure, Reason::tls);
 

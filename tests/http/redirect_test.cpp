@@ -26,6 +26,8 @@ TEST_CASE("a Location is resolved against the last URL") {
                                                         {"//app:/c", "/c"},
                                                         {"HTTP://app/x/../c", "/c"},
                                                         {"///c", "///c"},
+                                                        {"/..//c", "/c"},
+                                                        {"/.././/c", "//c"},
                                                         {"/é", "/%C3%A9"}}) {
     CHECK(target_of(follow(location).requests.at(1)) == sent);
   }
@@ -76,6 +78,16 @@ TEST_CASE("a login in a Location lasts through relative redirects, and stays out
       play({.replies = {redirect("//a%40@app/x"), redirect("y"), reply(200)}});
   CHECK(values_of(dialogue.requests.at(2), "Authorization") == "Basic YUA6;");
   CHECK(values_of(dialogue.requests.at(2), "Referer") == "http://app/x;");
+}
+
+TEST_CASE("a login in the path does not follow a Location that names a host") {
+  const auto carried = [](const std::string& location) {
+    const Script script{.settings = {.path = "//a:b@app/"},
+                        .replies = {redirect(location), reply(200)}};
+    return values_of(play(script).requests.at(1), "Authorization");
+  };
+  CHECK(carried("/x") == "Basic YTpi;");
+  CHECK(carried("//app:81/x") == "");
 }
 
 TEST_CASE("only 307 and 308 repeat the method and the body") {

@@ -106,6 +106,36 @@ TEST_CASE("HTTP/2 requests leave the connection's headers out") {
   CHECK_FALSE(http::check_for_http2(request));
 }
 
+TEST_CASE("headers about the connection are read as Go reads them") {
+  CHECK(values_of(request_with({{"Connection", "a close"}}), "Connection") == "a close;");
+
+  const auto fits_http2 = [](std::vector<http::Field> fields) {
+    const http::Request request{.url = {.host = "app"}, .fields = std::move(fields)};
+    return bool{http::check_for_http2(request)};
+  };
+  CHECK(fits_http2({{"Upgrade", ""}, {"Upgrade", "a"}}));
+  CHECK_FALSE(fits_http2({{"Connection", "close"}, {"Connection", "close"}}));
+
+  const auto offers_http2 = [](std::vector<pk::Header> headers) {
+    const auto plan =
+        http::make_plan({.headers = std::move(headers)}, {}, {"app", 81}, http::Manner::probe);
+    return !http::Exchange{*plan}.alpn().empty();
+  };
+  CHECK(offers_http2({{"Upgrade", "websocket"}}));
+  CHECK_FALSE(offers_http2({{"Upgrade", "WebSocket"}, {"Connection", "a Upgrade"}}));
+}
+
+TEST_CASE("a login gives way to an Authorization header that has a value") {
+  const auto sent = [](http::Settings settings) {
+    settings.basic_auth = {"a", "b"};
+    return values_of(play({.settings = std::move(settings)}).requests.at(0), "Authorization");
+  };
+  const pk::FreshHeader fresh{"authorization", [] { return std::string{"f"}; }};
+  CHECK(sent({.headers = {{"authorization", "h"}}}) == "h;");
+  CHECK(sent({.headers = {{"authorization", ""}}}) == "Basic YTpi;");
+  CHECK(sent({.options = {.fresh_headers = {fresh}}}) == "f;");
+}
+
 TEST_CASE("a method, a body and a login") {
   const auto sent = play({.settings = {.basic_auth = {"Aladdin", "open sesame"},
                                        .options = {.method = "PUT", .body = "$(A)"}}})
@@ -159,6 +189,22 @@ TEST_CASE("a substituted value stays text") {
   const auto strict = play({.settings = {.path = "/$(NONE)"}, .target = {.expansion = {true}}});
   check_verdict(strict.result, Status::unknown, Reason::invalid_setup);
   CHECK_THAT(strict.result.message, ContainsSubstring("NONE"));
+}
+
+TEST_CASE("an echo of a fresh header is in no message") {
+  const pk::FreshHeader token{"Token", [] { return std::string{"hunter2"}; }};
+  for (const std::string& answer : {std::string{"hunter2\r\n"}, reply(300, "", "hunter2")}) {
+    const pk::Result result =
+        play({.settings = {.options = {.fresh_headers = {token}}}, .replies = {answer}}).result;
+    CHECK_THAT(result.message, EndsWith("malformed HTTP response") || EndsWith("withheld"));
+  }
+}
+
+TEST_CASE("secrets that a request does not use leave the kubelet's messages alone") {
+  const Dialogue dialogue = play({.settings = {.path = "/$$(KEY)", .headers = {{"A", "$$(KEY)"}}},
+                                  .target = {.env = {{"KEY", "k"}}, .secrets = {"KEY"}},
+                                  .replies = {reply(300, "", "choose")}});
+  CHECK(dialogue.result.message == "Probe terminated redirects, Response body: choose");
 }
 
 TEST_CASE("a secret is in no message, even if the server echoes it") {

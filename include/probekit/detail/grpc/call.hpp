@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include <probekit/detail/base64.hpp>
 #include <probekit/detail/grpc/message.hpp>
 #include <probekit/detail/grpc/request.hpp>
 #include <probekit/detail/grpc/status.hpp>

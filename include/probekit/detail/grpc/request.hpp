@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include <probekit/detail/base64.hpp>
 #include <probekit/detail/grpc/message.hpp>
 #include <probekit/detail/text.hpp>
 #include <probekit/duration.hpp>
@@ -44,30 +45,6 @@ inline std::string encode_timeout(Duration left) {
   return std::to_string(count) + 'H';
 }
 
-inline constexpr std::string_view base64_digits =
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-
-/// Without padding, as gRPC sends binary metadata.
-inline std::string encode_binary(std::string_view bytes) {
-  std::string text;
-  unsigned bits = 0;
-  unsigned count = 0;
-  for (const char c : bytes) {
-    bits = ((bits & 0xFFU) << 8U) | static_cast<unsigned char>(c);
-    for (count += 8; count >= 6; count -= 6) text += base64_digits[(bits >> (count - 6)) & 0x3FU];
-  }
-  if (count > 0) text += base64_digits[(bits << (6 - count)) & 0x3FU];
-  return text;
-}
-
-/// Whether a reply's binary metadata can be decoded, padded or not.
-inline bool is_base64(std::string_view text) {
-  if (text.size() % 4 == 0) {
-    for (int i = 0; i < 2 && text.ends_with('='); ++i) text.remove_suffix(1);
-  }
-  return text.size() % 4 != 1 && text.find_first_not_of(base64_digits) == std::string_view::npos;
-}
-
 inline bool is_utf8(std::string_view text) {
   while (const std::size_t length = utf8_length(text)) text.remove_prefix(length);
   return text.empty();
@@ -94,7 +71,7 @@ inline Expected<Header> encode_metadata(Header entry) {
     return refuse(": a name consists of letters, digits, '-', '_' and '.'");
   }
   if (is_reserved(entry.name)) return refuse(" belongs to the protocol and cannot be set");
-  if (entry.name.ends_with("-bin")) entry.value = encode_binary(entry.value);
+  if (entry.name.ends_with("-bin")) entry.value = unpadded_base64(entry.value);
   if (!std::ranges::all_of(entry.value, [](char c) { return c >= ' ' && c <= '~'; })) {
     return refuse(": the value must be printable ASCII, unless the name ends in \"-bin\"");
   }

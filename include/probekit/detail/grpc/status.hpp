@@ -37,7 +37,17 @@ struct Outcome {
   std::string description{};
   /// The reply's ServingStatus, if the code is ok.
   std::int32_t health = 0;
+
+  bool may_quote_server() const {
+    return reason == Reason::bad_status || reason == Reason::protocol;
+  }
 };
+
+/// A server cancels the stream when grpc-timeout runs out. Heard that late, it is the timeout.
+inline Outcome past_deadline(Outcome outcome) {
+  if (outcome.code != Code::cancelled || outcome.reason != Reason::connection_lost) return outcome;
+  return {Code::deadline_exceeded, Reason::timeout};
+}
 
 inline std::string code_name(Code code) {
   // clang-format off

@@ -56,7 +56,7 @@ class Exchange {
   [[nodiscard]] std::string_view alpn() const {
     if (options().protocol == HttpProtocol::http2) return "\x02h2";
     if (options().protocol == HttpProtocol::http1 || plan_->is_hook()) return {};
-    return asks_for_websocket() ? std::string_view{} : "\x02h2\x08http/1.1";
+    return asks_for_websocket(plan_->fields) ? std::string_view{} : "\x02h2\x08http/1.1";
   }
 
   // `chosen` is what ALPN settled on, if anything.
@@ -136,13 +136,6 @@ class Exchange {
     return value;
   }
 
-  // Go keeps such a request on HTTP/1.1.
-  [[nodiscard]] bool asks_for_websocket() const {
-    return std::ranges::any_of(plan_->fields, [](const Field& field) {
-      return field.name == "Upgrade" && equals_ignoring_case(field.value, "websocket");
-    });
-  }
-
   Next dial() {
     reply_.emplace(options());
     head_handled_ = false;
@@ -215,6 +208,7 @@ class Exchange {
       return stop("stopped after " + std::to_string(trip.redirects) + " redirects");
     }
     if (url.scheme != "http" && url.scheme != "https") return stop("unsupported protocol scheme");
+    if (plan_->insists_on_tls && !url.secure()) return stop("refusing a redirect out of TLS");
     if (url.hostname().empty()) return stop("no Host in request URL");
     if (!url.port()) return stop("invalid port");
     return dial();
@@ -224,7 +218,7 @@ class Exchange {
   Next recover() {
     Result fault = reply_->fault();
     if (reply_->refused() && !std::exchange(journey().resent, true)) return dial();
-    if (fault.reason != Reason::plaintext_reply || !plan_->may_fall_back ||
+    if (fault.reason != Reason::plaintext_reply || !plan_->is_hook() || plan_->insists_on_tls ||
         journey().before_fallback) {
       return give_up(std::move(fault));
     }

@@ -12,6 +12,7 @@
 
 #include <probekit/detail/http/plan.hpp>
 #include <probekit/detail/http/url_template.hpp>
+#include <probekit/detail/secrets.hpp>
 #include <probekit/detail/substitute.hpp>
 #include <probekit/error.hpp>
 #include <probekit/header.hpp>
@@ -69,17 +70,13 @@ inline Expected<void> validate(const std::vector<Field>& fields) {
   return {};
 }
 
-inline bool holds_secret(std::string_view text, const Target& target) {
-  return !scan_references(
-      text, [](std::string_view) { return true; },
-      [&](std::string_view name, std::string_view) { return !target.secrets.contains(name); });
-}
-
-inline bool holds_secret(const Settings& settings, const Target& target) {
+// A fresh header counts: it is usually a token.
+inline bool sends_secret(const Settings& settings, const Target& target) {
   const auto secret = [&](std::string_view text) { return holds_secret(text, target); };
   return secret(settings.host) || secret(settings.port.name()) || secret(settings.path) ||
          secret(settings.basic_auth.user) || secret(settings.basic_auth.password) ||
-         std::ranges::any_of(settings.headers, secret, &Header::value);
+         std::ranges::any_of(settings.headers, secret, &Header::value) ||
+         !settings.options.fresh_headers.empty();
 }
 
 inline std::string_view scheme_name(Scheme scheme) {
@@ -98,6 +95,17 @@ inline std::string shown_url(const Settings& settings, const Target& target, Des
   const std::string path = substitution.shown(settings.path);
   return std::string{scheme_name(settings.scheme)} + "://" + url +
          (path.starts_with('/') ? "" : "/") + path;
+}
+
+// As a header it follows redirects, which a URL's own login does only if they are relative.
+inline void add_basic_auth(std::string_view login, const Options& options,
+                           std::vector<Field>& fields) {
+  const std::string name = "Authorization";
+  const auto same = [&](const FreshHeader& fresh) { return canonical_name(fresh.name) == name; };
+  if (!first_value(fields, name).empty() || std::ranges::any_of(options.fresh_headers, same))
+    return;
+  std::erase_if(fields, [&](const Field& field) { return field.name == name; });
+  fields.push_back({name, basic_credentials(login), true});
 }
 
 // The plan, or what every attempt must report.
@@ -125,8 +133,9 @@ inline Expected<Plan, Result> make_plan(const Settings& settings, const Target& 
         Reason::invalid_setup,
         "parse " + quote(shown_url(settings, target, to)) + ": " + url.error().message);
   }
-  options.login = login == ":" ? url->login : login;
-  if (holds_secret(settings, target)) options.shown_url = shown_url(settings, target, to);
+  if (login != ":") add_basic_auth(login, options, plan.fields);
+  options.login = url->login;
+  if (sends_secret(settings, target)) options.shown_url = shown_url(settings, target, to);
   if (!options.are_defaults()) plan.rare_options = std::make_unique<Options>(std::move(options));
   plan.url = url->text();
   plan.url.shrink_to_fit();

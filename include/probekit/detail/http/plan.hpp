@@ -24,7 +24,7 @@ struct Options {
   std::vector<HeaderMatch> expect_headers{};
   RedirectPolicy redirects{};
   HttpProtocol protocol = HttpProtocol::automatic;
-  std::optional<std::string> login{};
+  std::optional<std::string> login{};  // from a path that is a whole URL
   // Set if the request holds a secret. Messages then call every URL this, and quote nothing of
   // the server's, which may be an echo.
   std::string shown_url{};
@@ -45,7 +45,8 @@ struct Plan {
   std::vector<Field> fields{};
   std::unique_ptr<const Options> rare_options{};
   Manner manner = Manner::probe;
-  bool may_fall_back = false;
+  // The user gave TLS settings, so neither a redirect nor a hook's fallback may leave TLS.
+  bool insists_on_tls = false;
 
   [[nodiscard]] const Options& options() const {
     static const Options defaults;

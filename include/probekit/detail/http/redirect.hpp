@@ -53,7 +53,6 @@ inline Request redirected(Request request, int status, const Url& location, cons
   }
   const bool trusted = is_in_scope(scope, first, next);
   if (!trusted) std::erase_if(request.fields, is_credential);
-  if (trusted && !next.login && last.login == first.login) request.url.login = first.login;
   // A query can hold a token, so the last URL goes no further than credentials do.
   const bool downgrade = last.secure() && !next.secure();
   request.referer = trusted && !downgrade ? last.text() : "";

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include <probekit/detail/base64.hpp>
 #include <probekit/detail/http/host.hpp>
 #include <probekit/detail/http/syntax.hpp>
 #include <probekit/detail/http/url.hpp>
@@ -31,6 +32,18 @@ enum class Manner : std::uint8_t {
   reading_hook,  // neither: the body has to be matched
 };
 
+// The first value of a header, or nothing.
+inline std::string_view first_value(const std::vector<Field>& fields, std::string_view name) {
+  const auto found = std::ranges::find(fields, name, &Field::name);
+  return found != fields.end() ? std::string_view{found->value} : std::string_view{};
+}
+
+// Go keeps such a request on HTTP/1.1.
+inline bool asks_for_websocket(const std::vector<Field>& fields) {
+  return equals_ignoring_case(first_value(fields, "Upgrade"), "websocket") &&
+         has_word(first_value(fields, "Connection"), "upgrade");
+}
+
 struct Request {
   std::string_view method = "GET";
   Url url{};
@@ -39,15 +52,12 @@ struct Request {
   std::string referer{};
   Manner manner = Manner::probe;
 
-  [[nodiscard]] const Field* find(std::string_view name) const {
-    const auto found = std::ranges::find(fields, name, &Field::name);
-    return found == fields.end() ? nullptr : &*found;
+  [[nodiscard]] bool has(std::string_view name) const {
+    return std::ranges::find(fields, name, &Field::name) != fields.end();
   }
 
-  // The first value, or nothing.
   [[nodiscard]] std::string_view get(std::string_view name) const {
-    const Field* const field = find(name);
-    return field != nullptr ? field->value : std::string_view{};
+    return first_value(fields, name);
   }
 
   void remove(std::string_view name) {
@@ -72,21 +82,9 @@ inline std::string canonical_name(std::string_view name) {
   return canonical;
 }
 
-inline std::string base64(std::string_view bytes) {
-  constexpr std::string_view digits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  for (std::size_t at = 0; at < bytes.size(); at += 3) {
-    const std::string_view group = bytes.substr(at, 3);
-    std::uint32_t bits = 0;
-    for (std::size_t i = 0; i < 3; ++i) {
-      bits = bits << 8U | (i < group.size() ? static_cast<unsigned char>(group[i]) : 0U);
-    }
-    for (std::size_t i = 0; i < 4; ++i) {
-      text += i <= group.size() ? digits[bits >> (18 - 6 * i) & 63U] : '=';
-    }
-  }
-  return text;
+// `login` is "user:password".
+inline std::string basic_credentials(std::string_view login) {
+  return "Basic " + padded_base64(login);
 }
 
 // The user's headers and those that the kubelet and Go's client add, by name.
@@ -96,8 +94,8 @@ inline std::multimap<std::string, std::string> sorted_headers(Request request) {
     request.remove(name);
     if (!value.empty()) request.fields.push_back({std::string{name}, std::move(value)});
   };
-  set("Accept", request.find("Accept") != nullptr ? "" : "*/*");
-  if (request.url.login) set("Authorization", "Basic " + base64(*request.url.login));
+  set("Accept", request.has("Accept") ? "" : "*/*");
+  if (request.url.login) set("Authorization", basic_credentials(*request.url.login));
   if (!request.referer.empty()) set("Referer", request.referer);
   for (const char* name :
        {"Host", "User-Agent", "Content-Length", "Transfer-Encoding", "Trailer"}) {
@@ -111,7 +109,7 @@ inline std::multimap<std::string, std::string> sorted_headers(Request request) {
 // All but Host and what concerns the connection.
 inline std::vector<Header> message_headers(const Request& request) {
   std::vector<Header> headers;
-  if (request.find("User-Agent") == nullptr) {
+  if (!request.has("User-Agent")) {
     const bool probe = request.manner == Manner::probe;
     headers.push_back({"User-Agent", probe ? "kube-probe/1.34" : "kube-lifecycle/1.34"});
   } else if (const auto agent = request.get("User-Agent"); !agent.empty()) {
@@ -140,7 +138,7 @@ inline std::string write_http1(const Request& request) {
   for (const auto& [name, value] : message_headers(request)) {
     bytes.append(name).append(": ").append(value).append("\r\n");
   }
-  if (request.manner == Manner::probe && !list_has(request.get("Connection"), "close") &&
+  if (request.manner == Manner::probe && !has_word(request.get("Connection"), "close") &&
       !request.asks_for_upgrade()) {
     bytes += "Connection: close\r\n";
   }
@@ -150,14 +148,16 @@ inline std::string write_http1(const Request& request) {
 
 // Go refuses to send over HTTP/2 what would ask something of the connection.
 inline Expected<void> check_for_http2(const Request& request) {
-  for (const auto& [name, value, secret] : request.fields) {
-    const bool harmless =
-        (name != "Upgrade" && name != "Transfer-Encoding" && name != "Connection") ||
-        value.empty() ||
-        (name == "Connection"
-             ? equals_ignoring_case(value, "close") || equals_ignoring_case(value, "keep-alive")
-             : value == "chunked");
-    if (!harmless) return Error{"http2: invalid " + name + " request header"};
+  for (const std::string name : {"Upgrade", "Transfer-Encoding", "Connection"}) {
+    const std::string_view value = request.get(name);
+    const bool harmless = name == "Connection" ? equals_ignoring_case(value, "close") ||
+                                                     equals_ignoring_case(value, "keep-alive")
+                                               : value == "chunked";
+    const bool repeated =
+        name != "Upgrade" && std::ranges::count(request.fields, name, &Field::name) > 1;
+    if (repeated || !(harmless || value.empty())) {
+      return Error{"http2: invalid " + name + " request header"};
+    }
   }
   if (authority(request).empty()) return Error{"http2: invalid Host header"};
   return {};

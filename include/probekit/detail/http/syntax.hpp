@@ -53,6 +53,13 @@ inline bool list_has(std::string_view list, std::string_view item) {
   return false;
 }
 
+// The same, but blanks part items too, as where Go reads a request's Connection header.
+inline bool has_word(std::string_view text, std::string_view word) {
+  std::string list{text};
+  std::replace_if(list.begin(), list.end(), is_blank, ',');
+  return list_has(list, word);
+}
+
 inline std::string lower_case(std::string_view text) {
   std::string lower{text};
   std::transform(lower.begin(), lower.end(), lower.begin(), to_lower);

@@ -106,8 +106,9 @@ inline Expected<Url> parse_url(std::string_view text) {
   auto fragment = percent_normalise(text, plain_in::fragment);
   if (!fragment) return Error{"invalid escape in the fragment"};
   url.fragment = std::move(*fragment);
-  if (std::any_of(rest.begin(), rest.end(), is_control_byte))
+  if (std::any_of(rest.begin(), rest.end(), is_control_byte)) {
     return Error{"control character in URL"};
+  }
   url.scheme = take_scheme(rest);
   if (const auto mark = rest.find('?'); mark != npos) {
     url.query = rest.substr(mark + 1);
@@ -117,9 +118,9 @@ inline Expected<Url> parse_url(std::string_view text) {
   return url;
 }
 
+// Go counts the nothing before the first slash as a segment, so "/..//a" comes to "/a".
 inline std::string remove_dot_segments(std::string_view path) {
   if (path.empty()) return {};
-  if (path.starts_with('/')) path.remove_prefix(1);
   std::string out;
   for (bool last = false; !last;) {
     last = path.find('/') == npos;
@@ -127,11 +128,11 @@ inline std::string remove_dot_segments(std::string_view path) {
     if (segment == ".." && !out.empty()) out.resize(out.rfind('/'));
     if (segment != "." && segment != "..") {
       out.append("/").append(segment);
-    } else if (last) {
+    } else if (last || (segment == "." && out.empty())) {
       out += '/';
     }
   }
-  return out;
+  return out.starts_with("//") ? out.substr(1) : out;
 }
 
 // The URL that `reference` names when it is found at `base`.

@@ -9,6 +9,7 @@
 
 #include <probekit/detail/http/plan.hpp>
 #include <probekit/detail/http/reply.hpp>
+#include <probekit/detail/secrets.hpp>
 #include <probekit/result.hpp>
 
 namespace probekit::detail::http {
@@ -53,7 +54,7 @@ inline Result verdict_on(const Plan& plan, const Reply& reply) {
   }
   if (status < 300 || plan.is_hook() || !options.expect_status.empty()) return Result::success();
   return Result::warning(Reason::redirect, "Probe terminated redirects, Response body: " +
-                                               (options.may_quote() ? reply.body() : "withheld"));
+                                               (options.may_quote() ? reply.body() : withheld));
 }
 
 inline Result judge(const Plan& plan, Reply& reply) {

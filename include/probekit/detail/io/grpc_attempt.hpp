@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstddef>
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -13,6 +13,7 @@
 #include <probekit/detail/grpc/call.hpp>
 #include <probekit/detail/io/network_attempt.hpp>
 #include <probekit/detail/io/route.hpp>
+#include <probekit/detail/secrets.hpp>
 #include <probekit/detail/substitute.hpp>
 #include <probekit/detail/text.hpp>
 #include <probekit/header.hpp>
@@ -22,16 +23,10 @@
 
 namespace probekit::detail {
 
-/// A secret in the request, which a server's error may quote back.
-struct SentSecret {
-  std::string value;
-  std::string reference;
-};
-
 struct GrpcPlan {
   Route route;
   grpc::Request request;
-  std::vector<SentSecret> secrets;
+  bool sends_secret = false;
 };
 
 class GrpcAttempt final : public NetworkAttempt {
@@ -130,15 +125,14 @@ class GrpcAttempt final : public NetworkAttempt {
   }
 
   void conclude(grpc::Outcome outcome) {
-    std::string& text = outcome.description;
-    for (const auto& [value, reference] : plan_->secrets) {
-      for (std::size_t at = text.find(value); at != std::string::npos;
-           at = text.find(value, at + reference.size())) {
-        text.replace(at, value.size(), reference);
-      }
-      if (text.size() > max_output_size) text.resize(max_output_size);
+    if (time_left() <= Duration::zero()) outcome = grpc::past_deadline(std::move(outcome));
+    std::string words;
+    if (plan_->sends_secret && outcome.may_quote_server()) {
+      words = std::exchange(outcome.description, withheld);
     }
-    finish(grpc::verdict(outcome, attempt().timeout()));
+    Result result = grpc::verdict(outcome, attempt().timeout());
+    result.output = std::move(words);
+    finish(std::move(result));
   }
 
   bool connected() const { return call_ && call_->connected(); }
@@ -164,20 +158,6 @@ inline std::string grpc_authority(const Route& route) {
   return join_host_port(route.host.substr(0, route.host.find('%')), std::to_string(route.port));
 }
 
-inline std::vector<SentSecret> sent_secrets(const Target& target, std::string_view service,
-                                            const std::vector<Header>& metadata) {
-  std::vector<SentSecret> secrets;
-  for (const std::string& name : target.secrets) {
-    const std::string* const value = find_variable(target.env, name);
-    if (value == nullptr || value->empty()) continue;
-    std::string reference = "$(" + name + ")";
-    bool sent = service.find(reference) != std::string_view::npos;
-    for (const Header& entry : metadata) sent |= entry.value.find(reference) != std::string::npos;
-    if (sent) secrets.push_back({*value, std::move(reference)});
-  }
-  return secrets;
-}
-
 inline PreparedCheck prepare_grpc(const Target& target, Expected<Route, Result> route,
                                   std::string_view service, const std::vector<Header>& metadata) {
   if (!route) return always(route.error());
@@ -190,8 +170,11 @@ inline PreparedCheck prepare_grpc(const Target& target, Expected<Route, Result> 
   auto request = grpc::make_request(grpc_authority(*route), name, std::move(entries));
   if (!request) return always(Result::unknown(Reason::invalid_setup, request.error().message));
   request->secure = route->tls != nullptr;
+  const auto secret = [&](std::string_view text) { return holds_secret(text, target); };
+  const bool sends_secret = route->is_secret() || secret(service) ||
+                            std::ranges::any_of(metadata, secret, &Header::value);
   auto plan = std::make_shared<const GrpcPlan>(
-      GrpcPlan{std::move(*route), std::move(*request), sent_secrets(target, service, metadata)});
+      GrpcPlan{std::move(*route), std::move(*request), sends_secret});
   return [plan = std::move(plan)](const Attempt& attempt) {
     NetworkAttempt::launch<GrpcAttempt>(attempt, plan);
   };

@@ -12,6 +12,7 @@
 #include <probekit/detail/http/make_plan.hpp>
 #include <probekit/detail/io/network_attempt.hpp>
 #include <probekit/detail/io/route.hpp>
+#include <probekit/detail/secrets.hpp>
 #include <probekit/strategy.hpp>
 #include <probekit/tls.hpp>
 
@@ -20,12 +21,11 @@ namespace probekit::detail {
 struct HttpCheck {
   http::Plan plan;
   Route route;
-  // For every HTTPS hop, though the first may be in clear text. Null for the kubelet's settings.
-  std::shared_ptr<const TlsProvider> tls;
 
+  // The same for every HTTPS hop: the user's settings, or else the kubelet's.
   [[nodiscard]] std::shared_ptr<const TlsProvider> tls_for_https() const {
     static const TlsSlot unverified = Tls{};
-    return tls ? tls : unverified.provider();
+    return route.tls ? route.tls : unverified.provider();
   }
 };
 
@@ -69,6 +69,11 @@ class HttpAttempt final : public NetworkAttempt {
     route->host = http::to_ascii_name(url->hostname());
     route->port = url->port().value_or(0);
     route->tls = url->secure() ? check_->tls_for_https() : nullptr;
+    if (!check_->plan.options().may_quote() && route->host != check_->route.host) {
+      RouteExtras extras = route->extras ? *route->extras : RouteExtras{};
+      extras.shown = withheld;
+      route->extras = std::make_shared<const RouteExtras>(std::move(extras));
+    }
     return route;
   }
 
@@ -87,18 +92,17 @@ inline PreparedCheck prepare_http(const Setup& setup, const http::Settings& sett
   const bool secure = settings.scheme == Scheme::https;
   const bool has_port = settings.port != Port{};
   const Port port = has_port ? settings.port : Port{secure ? 443 : 80};
-  auto route = make_route(setup.target, settings.host, port, socket, {}, std::move(dialer));
+  auto route = make_route(setup.target, settings.host, port, socket, tls, std::move(dialer));
   if (!route) return always(route.error());
 
   auto plan = http::make_plan(settings, setup.target,
                               {route->host, has_port ? route->port : std::uint16_t{0}},
                               manner_of(setup.role, settings.options));
   if (!plan) return always(plan.error());
-  plan->may_fall_back = setup.role == Role::hook && !tls;
+  plan->insists_on_tls = static_cast<bool>(tls);
   route->host = http::to_ascii_name(route->host);
 
-  auto check =
-      std::make_shared<HttpCheck>(HttpCheck{std::move(*plan), std::move(*route), tls.provider()});
+  auto check = std::make_shared<HttpCheck>(HttpCheck{std::move(*plan), std::move(*route)});
   if (secure) check->route.tls = check->tls_for_https();
   return [shared = std::shared_ptr<const HttpCheck>{std::move(check)}](const Attempt& attempt) {
     NetworkAttempt::launch<HttpAttempt>(attempt, shared);

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <malloc.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+
+#include "support/catch.hpp"
+
+// A sanitizer brings its own allocator, of which mallinfo2 sees nothing.
+// NOLINTNEXTLINE(*-reserved-identifier, *-identifier-naming, cert-dcl*)
+extern "C" [[gnu::weak]] std::size_t __sanitizer_get_current_allocated_bytes();
+
+namespace support {
+
+/// The most that the whole process's heap has grown, over the moments when it was sampled.
+class HeapWatch {
+ public:
+  /// Fails the test if the heap cannot be seen, since any bound would then hold.
+  HeapWatch() {
+    const std::size_t without = in_use();
+    const std::string ballast(std::size_t{4} << 20U, 'x');
+    const char* volatile const kept = ballast.data();
+    REQUIRE(*kept == 'x');
+    REQUIRE(in_use() > without + (ballast.size() / 2));
+  }
+
+  void sample() { most_ = std::max(most_, in_use()); }
+  std::size_t growth() const { return most_ - before_; }
+
+ private:
+  static std::size_t in_use() {
+    if (__sanitizer_get_current_allocated_bytes != nullptr) {
+      return __sanitizer_get_current_allocated_bytes();
+    }
+    const auto info = ::mallinfo2();
+    return info.uordblks + info.hblkhd;
+  }
+
+  std::size_t before_ = in_use();
+  std::size_t most_ = before_;
+};
+
+}  // namespace support
