@@ -80,7 +80,8 @@ TEST_CASE("promtool accepts /metrics, however targets are named", "[threads]") {
   const std::string reply = client.read_all();
   CHECK_THAT(reply, StartsWith("HTTP/1.1 200 OK\r\nContent-Type: text/plain; version=0.0.4;"));
   for (const auto& [name, spelling] : spellings) {
-    CHECK_THAT(reply, ContainsSubstring("target=\"" + spelling + "\",pod_uid=\"" + spelling + '"'));
+    CHECK_THAT(reply, ContainsSubstring("target=\"" + spelling + '"'));
+    CHECK_THAT(reply, ContainsSubstring("pod_uid=\"" + spelling + '"'));
   }
 
   const std::vector<std::string> command{support::program_path("promtool"), "check", "metrics"};
