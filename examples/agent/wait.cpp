@@ -54,7 +54,6 @@ class Waiting {
         .success_threshold = flags.success_threshold.value_or(subject.success_threshold),
         .attempt_timeout = flags.attempt_timeout.value_or(subject.timeout)};
     if (flags.interval) how.initial_interval = how.max_interval = *flags.interval;
-    // Not `pk::negate`, to which a last attempt that the deadline cuts short would be a pass.
     if (options_.negate) how.until = [](const pk::Result& result) { return !result; };
     how.on_attempt = [&state, wanted = how.success_threshold](const pk::WaitProgress& progress) {
       state.latest = describe_progress(progress, wanted);
