@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <atomic>
 #include <deque>
 #include <future>
@@ -17,15 +18,16 @@ using pk::Status;
 
 namespace {
 
-/// Takes the place of a context's resolver. Names that start with "stuck" block until this goes.
+/// Takes the place of a context's resolver. Names that start with "stuck" block until this goes,
+/// and so does "lost.test" if it is the first question.
 class FakeResolver {
  public:
   explicit FakeResolver(asio::io_context& io) {
     asio::use_service<pk::detail::LookupService>(io).pool()->set_resolver(
         [released = release_.get_future().share(),
          calls = calls_](const std::string& name) -> pk::detail::LookupResult {
-          ++*calls;
-          if (name.starts_with("stuck")) released.wait();
+          const bool lost = ++*calls == 1 && name == "lost.test";
+          if (lost || name.starts_with("stuck")) released.wait();
           if (name == "missing.test")
             return pk::Result::failure(Reason::name_not_found, "no such host");
           const auto first = asio::ip::make_address(name == "two.test" ? "127.0.0.2" : "127.0.0.1");
@@ -91,10 +93,10 @@ TEST_CASE("a stuck lookup delays neither its deadline, nor others, nor shutdown"
     {
       pk::testing::VirtualClock clock{*io};
       pk::Prober stuck{io->get_executor(), pk::TcpSocket{.host = "stuck.test", .port = 1}};
-      for (int round = 0; round < 3; ++round) {
+      for (std::size_t round = 1; round <= 20; ++round) {
         Outcome outcome;
         stuck.async_check(1s, outcome.handler());
-        resolver.await_calls(1);
+        resolver.await_calls(std::min(round, pk::detail::max_threads_to_ask_again));
         clock.advance(1s);
         check_verdict(outcome.result, Status::failure, Reason::timeout);
         CHECK(outcome.result.message == "dial tcp: lookup stuck.test: i/o timeout");
@@ -104,6 +106,29 @@ TEST_CASE("a stuck lookup delays neither its deadline, nor others, nor shutdown"
       stuck.async_check(1s, [](const pk::Result&) {});
     }
     io.reset();
+  }
+  CHECK(leaks.found() == "");
+}
+
+TEST_CASE("a lost question fails those who shared it, and no later attempt", "[threads]") {
+  const support::Server server{[](support::Connection&) {}};
+  const support::LeakCheck leaks;
+  {
+    asio::io_context io;
+    pk::testing::VirtualClock clock{io};
+    const FakeResolver resolver{io};
+    const pk::TcpSocket strategy{.host = "lost.test", .port = server.port()};
+    pk::Prober one{io.get_executor(), strategy};
+    pk::Prober other{io.get_executor(), strategy};
+    Outcome outcome;
+    one.async_check(1s, outcome.handler());
+    resolver.await_calls(1);
+    other.async_check(1s, outcome.handler());
+    clock.advance(1s);
+    CHECK(outcome.calls == 2);
+    check_verdict(outcome.result, Status::failure, Reason::timeout);
+    check_success(check_on(io, strategy));
+    resolver.await_calls(2);
   }
   CHECK(leaks.found() == "");
 }
