@@ -24,7 +24,7 @@ template <Role Wanted, class... Parts>
 inline constexpr bool all_fit = (fits_role<Parts>(Wanted) && ...);
 
 template <class F>
-concept VerdictFunction = std::copy_constructible<F> && std::invocable<F&> &&
+concept VerdictFunction = std::invocable<F&> && std::copy_constructible<F> &&
                           (std::same_as<std::invoke_result_t<F&>, Result> ||
                            std::same_as<std::invoke_result_t<F&>, bool>);
 
@@ -123,7 +123,8 @@ struct RetryOptions {
 };
 
 /// Tries `strategy` again, within one attempt, after a failure or an unknown. The result is that
-/// of the last try, with "try 3 of 3" in its message if it did not pass.
+/// of the last try, with "try 3 of 3" in its message if it did not pass. A later try that the
+/// deadline cuts short does not change the status of the one before.
 template <Strategy S>
 Combined<S> retry(S strategy, RetryOptions options = {}) {
   return Combined<S>{detail::Retry{detail::AnyStrategy{std::move(strategy)}, options.tries,

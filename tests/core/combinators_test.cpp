@@ -111,6 +111,22 @@ TEST_CASE("retry tries until a pass, the last try or the deadline") {
   CHECK(hung.timings.total == 1s);
 }
 
+TEST_CASE("a try that had only the remains of the deadline changes no verdict") {
+  const pk::RetryOptions options{.tries = 99, .pause = 0s};
+  const auto healthy = after(300ms, Status::success);
+  check_verdict(check_virtually(pk::retry(pk::negate(healthy), options)), Status::failure,
+                Reason::mismatch);
+  CHECK(check_virtually(pk::retry(after(300ms, Status::unknown), options)).status ==
+        Status::unknown);
+}
+
+TEST_CASE("any_of is not failed while our own trouble hides a part") {
+  const ScriptedStrategy broken{pk::Result::unknown(Reason::cannot_start, "")};
+  const ScriptedStrategy hidden{pk::Result::unknown(Reason::out_of_resources, "")};
+  check_verdict(pk::check(pk::any_of(broken, hidden), ample, {.errors_as_failures = true}),
+                Status::unknown, Reason::out_of_resources);
+}
+
 TEST_CASE("combinations that cannot work are unknown") {
   check_verdict(pk::check(pk::all_of(std::vector<pk::ProbeHandler>{})), Status::unknown,
                 Reason::invalid_setup);

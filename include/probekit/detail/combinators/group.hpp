@@ -55,6 +55,13 @@ inline std::optional<Result> judge_any(const PartResults& parts) {
   if (const auto passed = find_part(parts, Status::success)) return parts[*passed];
   if (const auto warned = find_part(parts, Status::warning)) return from_part(parts, *warned);
   if (!all_done(parts)) return std::nullopt;
+  // Our own trouble comes first: a kubelet's error may yet be made a failure.
+  for (std::size_t index = 0; index < parts.size(); ++index) {
+    const std::optional<Result>& part = parts[index];
+    if (part && part->status == Status::unknown && !is_kubelet_error(*part)) {
+      return from_part(parts, index);
+    }
+  }
   if (const auto unknown = find_part(parts, Status::unknown)) return from_part(parts, *unknown);
   Result result = from_part(parts, 0);
   for (std::size_t index = 1; index < parts.size(); ++index) {
@@ -113,7 +120,10 @@ class GroupAttempt {
   void on_signal() {
     if (!attempt_.timed_out()) return cancel_parts();
     for (std::size_t index = 0; index < results_.size(); ++index) {
-      if (!results_[index]) results_[index] = handles_[index].expire();
+      if (results_[index]) continue;
+      // Only an exception ends a part without a result.
+      results_[index] =
+          handles_[index].expire().value_or(Result::unknown(Reason::agent_error, "exception"));
     }
     decide();
   }

@@ -41,6 +41,7 @@ class RetryAttempt : public std::enable_shared_from_this<RetryAttempt> {
                               ? attempt_.timeout()
                               : attempt_.deadline() - attempt_.now();
     ++tries_;
+    shortened_ = left < std::min(attempt_.timeout(), plan_->try_timeout);
     start_attempt(attempt_.get_executor(), plan_->check,
                   {.timeout = std::min(left, plan_->try_timeout)}, current_,
                   [self = shared_from_this()](Result result) { self->on_try(std::move(result)); });
@@ -49,20 +50,29 @@ class RetryAttempt : public std::enable_shared_from_this<RetryAttempt> {
   void on_try(Result result) {
     if (attempt_.finished()) return;
     const Attempt unknown_if_thrown = attempt_;
-    last_ = std::move(result);
+    keep(std::move(result));
     const TimePoint next = later(attempt_.now(), plan_->pause);
     if (last_ || tries_ >= plan_->tries || next >= attempt_.deadline()) return conclude();
     pause_.expires_at(next);
     pause_.async_wait([weak = weak_from_this()](asio::error_code error) {
       const auto self = weak.lock();
-      if (!error && self && !self->attempt_.finished()) self->try_once();
+      if (error || !self || self->attempt_.finished()) return;
+      // If this comes late, the deadline is about to give the last result.
+      if (self->attempt_.now() < self->attempt_.deadline()) self->try_once();
     });
   }
 
   void on_signal() {
     if (!attempt_.timed_out()) return current_.cancel();
-    if (auto cut_short = current_.expire()) last_ = std::move(*cut_short);
+    if (auto cut_short = current_.expire()) keep(std::move(*cut_short));
     conclude();
+  }
+
+  /// A try that ran into the deadline with less time than the first proves nothing new. It must not
+  /// turn our own trouble into a failure, nor, under `negate`, a failure into a pass.
+  void keep(Result result) {
+    const bool cut_short = shortened_ && attempt_.now() >= attempt_.deadline();
+    if (!cut_short || result.status == last_.status) last_ = std::move(result);
   }
 
   void conclude() {
@@ -79,6 +89,7 @@ class RetryAttempt : public std::enable_shared_from_this<RetryAttempt> {
   AttemptHandle current_;
   Result last_;
   int tries_ = 0;
+  bool shortened_ = false;
 };
 
 /// The strategy behind `retry`.
