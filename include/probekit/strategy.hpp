@@ -106,9 +106,9 @@ using PreparedCheck = std::function<void(Attempt)>;
 
 /// A way to check a target. `prepare` does, once, all that need not be done for each attempt.
 template <class S>
-concept Strategy = std::copy_constructible<S> && requires(const S& strategy, const Setup& setup) {
+concept Strategy = requires(const S& strategy, const Setup& setup) {
   { strategy.prepare(setup) } -> std::convertible_to<PreparedCheck>;
-};
+} && std::copy_constructible<S>;  // Last: for a tuple of a handler, it asks this concept again.
 
 namespace detail {
 

@@ -1,4 +1,5 @@
 #include <future>
+#include <map>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -113,6 +114,17 @@ TEST_CASE("a second call leaves the attempt in flight alone") {
   clock.advance(1s);
   check_success(first.result);
   check_verdict(second.result, Status::unknown, Reason::agent_error);
+}
+
+TEST_CASE("a prober can be made in place from a handler") {
+  asio::io_context io;
+  const pk::ProbeHandler handler = ScriptedStrategy{};
+  std::map<int, pk::Prober> probers;
+  Outcome outcome;
+  probers.try_emplace(1, io.get_executor(), handler)
+      .first->second.async_check(1s, outcome.handler());
+  io.run();
+  check_success(outcome.result);
 }
 
 TEST_CASE("a coroutine reuses a prober") {
