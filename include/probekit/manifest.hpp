@@ -35,7 +35,8 @@ struct Manifest {
   explicit operator bool() const noexcept { return errors.empty(); }
 };
 
-/// Reads YAML or JSON text, in UTF-8 or UTF-16. It runs nothing, and opens no file or socket.
+/// Reads YAML or JSON text, in UTF-8 or UTF-16. It runs nothing and opens no socket. It reads
+/// nothing but `text` and, for variables that refer to the node, this machine's name and size.
 inline Manifest load(std::string_view text, const Options& options = {}) {
   namespace impl = detail::manifest;
   impl::Report report{options, impl::Purpose::load};

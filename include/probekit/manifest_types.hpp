@@ -90,7 +90,8 @@ struct Reference {
 };
 
 /// Supplies what the input does not. Both members are called during loading only, on the loading
-/// thread. Either may be empty, or return nothing, which leaves the reference unresolved.
+/// thread. Either may be empty, or return nothing: an object then stays unresolved, and a field or
+/// resource is taken from this machine, as if it were the node.
 struct Resolver {
   /// The decoded data of a ConfigMap or Secret. Asked once for each object.
   std::function<std::optional<Variables>(const Reference&)> object{};

@@ -1,4 +1,7 @@
 // Variables: where they come from, where they are expanded, and when they are needed.
+#include <sys/utsname.h>
+#include <unistd.h>
+
 #include <optional>
 #include <set>
 #include <string>
@@ -109,6 +112,35 @@ TEST_CASE("resources are divided and rounded up") {
                      reference + "}}}]",
                  "initContainers: [{name: other, resources: {limits: {memory: 129e6}}}]"));
   CHECK(manifest.containers.at(1).target.env.at("A") == value);
+}
+
+TEST_CASE("this machine stands in for the node") {
+  const auto container = only_container(R"(name: app
+resources: {limits: {memory: 0}}
+env:
+- {name: NODE, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
+- {name: UID, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}
+- {name: CPU, valueFrom: {resourceFieldRef: {resource: limits.cpu, divisor: 1m}}}
+- {name: MEMORY, valueFrom: {resourceFieldRef: {resource: limits.memory, divisor: 1Mi}}}
+- {name: DISK, valueFrom: {resourceFieldRef: {resource: limits.ephemeral-storage}}}
+- {name: HUGE, valueFrom: {resourceFieldRef: {resource: limits.hugepages-2Mi}}}
+)");
+  REQUIRE_FALSE(container.unresolved);
+  const pk::Variables& env = container.target.env;
+  utsname system{};
+  REQUIRE(::uname(&system) == 0);
+  CHECK(pk::detail::equals_ignoring_case(env.at("NODE"), static_cast<char*>(system.nodename)));
+  CHECK(env.at("UID") == "00000000-0000-0000-0000-000000000000");
+  CHECK(env.at("CPU") == std::to_string(::sysconf(_SC_NPROCESSORS_ONLN)) + "000");
+  CHECK(std::stoll(env.at("MEMORY")) > 16);
+  CHECK(env.at("HUGE") == "0");
+}
+
+TEST_CASE("a resource of a container that the pod lacks is unresolved") {
+  const auto container = only_container(pod(
+      "env: [{name: A, valueFrom: {resourceFieldRef: {resource: limits.cpu, containerName: b}}}]"));
+  REQUIRE(container.unresolved);
+  CHECK_THAT(container.unresolved->message, ContainsSubstring("limits.cpu of container \"b\""));
 }
 
 TEST_CASE("the resolver supplies what the input lacks") {

@@ -54,6 +54,22 @@ TEST_CASE("nesting is limited, through aliases too") {
   }
 }
 
+TEST_CASE("only so many values may lie very deep") {
+  const auto nested = [](std::size_t depth) {
+    return "a: " + repeated("[", depth - 1) + repeated("1,", 100'001) + repeated("]", depth - 1);
+  };
+  CHECK(errors_of(nested(48)) == "");
+  CHECK_THAT(errors_of(nested(49)), ContainsSubstring("100000 values are nested over 48 levels"));
+}
+
+TEST_CASE("a field's path is cut when it is very long") {
+  const std::string text = repeated("{" + std::string(100, 'k') + ": ", 100) +
+                           "{livenessProbe: {grpc: {}}}" + repeated("}", 100);
+  const std::string field = loaded(text).notes.at(0).field;
+  CHECK(field.size() < 1000);
+  CHECK_THAT(field, EndsWith("k..."));
+}
+
 TEST_CASE("aliases and merges are limited in what they expand to") {
   CHECK_THAT(errors_of(alias_chain(12, "[", 9, "]")), ContainsSubstring("aliases expand to over"));
   CHECK_THAT(errors_of(alias_chain(40, "{<<: [", 2, "]}")),

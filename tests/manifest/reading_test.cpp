@@ -115,6 +115,37 @@ spec: {pod: {containers: [a, b]}}
         "probes or hooks, but no pod template, and its kind is not \"Pod\"\n");
 }
 
+TEST_CASE("Knative supplies a container's name, and its probes' port") {
+  const auto knative = [](const std::string& kind, const std::string& spec) {
+    return "{apiVersion: serving.knative.dev/v1, kind: " + kind + ", spec: " + spec + "}";
+  };
+  const std::string portless = "livenessProbe: {httpGet: {}}, readinessProbe: {periodSeconds: 1}";
+  CHECK(listing(knative("Service", "{template: {spec: {containers: [{" + portless + "}]}}}")) ==
+        Strings{"Service user-container liveness httpGet 8080",
+                "Service user-container readiness tcpSocket 8080"});
+  CHECK(listing(knative("Revision", R"({containers: [{name: a, ports: [{containerPort: 81}],
+      livenessProbe: {tcpSocket: {port: 0}}, readinessProbe: {grpc: {}},
+      startupProbe: {httpGet: {port: 82}}}]})")) == Strings{"Revision a liveness tcpSocket 81",
+                                                            "Revision a readiness grpc 81",
+                                                            "Revision a startup httpGet 82"});
+  CHECK_THAT(errors_of(knative("Revision", "{containers: [{name: a}, {" + portless + "}]}")),
+             ContainsSubstring("containers[1].livenessProbe.httpGet.port: is required"));
+  CHECK_THAT(errors_of(pod("ports: [{containerPort: 81}], " + portless)),
+             ContainsSubstring("port: is required") && ContainsSubstring("must specify a handler"));
+}
+
+TEST_CASE("a custom kind's patch to its operator's probe is passed over") {
+  const auto patch = [](const std::string& kind, const std::string& image) {
+    return "{kind: " + kind + ", spec: {template: {spec: {containers: [{name: a, " + image +
+           "livenessProbe: {periodSeconds: 1}, startupProbe: {grpc: {port: 1}}}]}}}}";
+  };
+  CHECK(listing(patch("Broker", "")) == Strings{"Broker a startup grpc 1"});
+  CHECK_THAT(lines(loaded(patch("Broker", "")).notes),
+             ContainsSubstring("livenessProbe: passed over"));
+  CHECK_THAT(errors_of(patch("Broker", "image: x, ")), ContainsSubstring("must specify a handler"));
+  CHECK_THAT(errors_of(patch("Deployment", "")), ContainsSubstring("must specify a handler"));
+}
+
 TEST_CASE("a map's own keys win over merged ones, and earlier merges over later") {
   const auto container = only_container(R"(name: app
 a: &a {periodSeconds: 2, timeoutSeconds: 2, grpc: {port: 1}}
@@ -212,8 +243,8 @@ TEST_CASE("text that is no manifest is refused with its cause") {
       {"// note\n{\n\"a\": 1}\n", "JSON has no comments"},
       {"a: 1\nb: caf\xE9\n", "manifest:2: not valid UTF-8"},
       {"a: 1\n\nb: \x01\n", "manifest:3: not text"},
-      {"a: *b", "alias \"b\" has no anchor"},
-      {"a: &a 1\n---\nb: *a", "manifest:3: alias \"a\" has no anchor"},
+      {"a: *b", "an alias has no anchor"},
+      {"a: &a 1\n---\nb: *a", "manifest:3: an alias has no anchor"},
       {"a: &a [*a]", "inside its own anchor"},
       {"a: {<<: 1}", "<< takes a map"},
   }));

@@ -69,6 +69,7 @@ TEST_CASE("an invalid probe is refused with its field and cause") {
       {"tcpSocket: {port: a--b}", ".tcpSocket.port: invalid value \"a--b\": must not contain"},
       {"tcpSocket: {port: a-}", ".tcpSocket.port: invalid value \"a-\": must not begin or end"},
       {"tcpSocket: {port: abcdefghijklmnop}", "must be no more than 15 characters"},
+      {"tcpSocket: {port: $(PORT)}", "$(VAR) is never expanded in a port"},
       {"grpc: {port: web}", ".grpc.port: must be a whole number"},
       {"grpc: {port: 1, mode: tls}", ".grpc.mode: invalid value \"tls\": must be one of"},
       {"httpGet: {port: 1, scheme: http}", ".httpGet.scheme: invalid value \"http\""},
@@ -120,6 +121,20 @@ TEST_CASE("invalid hooks, ports and variables are refused with their field and c
       {"envFrom: [{secretRef: {name: a, optional: 'true'}}]", "optional: must be true or false"},
   }));
   CHECK_THAT(errors_of(pod(fields)), ContainsSubstring(message));
+}
+
+TEST_CASE("errors do not quote what may be a password") {
+  const std::string text = GENERATE(values<std::string>({
+      "kind: Secret\nstringData:\n  password: *4711\n",
+      pod("env: [{name: PIN, value: 4711}]"),
+      pod("env: [PIN=4711]"),
+      pod("env: PIN=4711"),
+      "httpGet: {port: 1, httpHeaders: [{name: X-Key, value: 4711}]}",
+      "httpGet: {port: 1, httpHeaders: ['X-Key: 4711']}",
+      "httpGet: {port: 1, httpHeaders: 'X-Key: 4711'}",
+  }));
+  CAPTURE(text);
+  CHECK_THAT(errors_of(text), StartsWith("manifest:") && !ContainsSubstring("4711"));
 }
 
 TEST_CASE("init and ephemeral containers take no probes or hooks") {

@@ -11,6 +11,7 @@
 #include <probekit/detail/manifest/report.hpp>
 #include <probekit/detail/manifest/shell_words.hpp>
 #include <probekit/detail/manifest/spec.hpp>
+#include <probekit/detail/manifest/spelling.hpp>
 
 namespace probekit::detail::manifest {
 
@@ -73,7 +74,8 @@ class Adviser {
                           seconds(check.period) +
                           "); attempts never overlap, so a slow one delays the next");
     }
-    const double sleep = check.slot == Slot::pre_stop ? command_sleep_seconds(check.command) : 0;
+    if (check.slot != Slot::pre_stop) return;
+    const double sleep = command_sleep_seconds(check.command);
     if (sleep <= 0 || sleep < pod_->grace) return;
     const std::string verb = sleep > pod_->grace ? "outlasts" : "uses up";
     report_->advise(member(check.where, "exec.command", check.command.front().line),
@@ -94,8 +96,8 @@ class Adviser {
       const std::string_view word = command[i].value;
       const auto variable = shell_variable(word, [&](auto name) { return is_defined(name); });
       std::string fault;
-      if (command.size() == 1 && contains(word, " ")) {
-        fault = "the whole line is taken as the program's name";
+      if (i == 0 && contains(word, command.size() == 1 ? " " : " -")) {
+        fault = "this item, spaces and all, is taken as the program's name";
       } else if (is_shell_operator(word)) {
         fault = cite(word) + " reaches the program as an argument";
       } else if (!interpreted && (contains(word, " | ") || contains(word, " && "))) {
@@ -140,7 +142,7 @@ class Adviser {
                                   : "stays as written: the kubelet never expands this field";
       if (is_exec && !is_hook(check.slot)) fault = exec_probe_fault(name);
       if (fault.empty()) return;
-      if (is_exec) fault += "; let sh -c read $" + shorten(name);
+      if (is_exec) fault += "; write $" + shorten(name) + " in a script for sh -c instead";
       report_->advise(where, reference(name) + " " + fault);
     });
   }
@@ -153,8 +155,9 @@ class Adviser {
       const EnvSpec& variable = container_->env[i];
       known.insert(variable.name);
       if (variable.source != EnvSource::value || !variable.value) continue;
+      std::set<std::string_view> seen;
       for_each_reference(*variable.value, [&](std::string_view name) {
-        if (known.contains(name) || !declared_.contains(name)) return;
+        if (known.contains(name) || !declared_.contains(name) || !seen.insert(name).second) return;
         if (!report_->wants_advice() || options_->variables.contains(name)) return;
         report_->advise(member(container_->where, indexed("env", i) + ".value", variable.line),
                         reference(name) + " stays as written: it is defined later in env");

@@ -8,7 +8,6 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include <probekit/detail/manifest/report.hpp>
 #include <probekit/detail/manifest/scalar.hpp>
@@ -39,17 +38,24 @@ class Field {
   /// An absent member has its parent's line.
   Field operator[](std::string_view name) const {
     const std::size_t i = node_.find(name);
-    return i < node_.entries() ? entry(i) : Field{{}, {line(), path_to(name)}, *report_};
+    return i < node_.entries() ? entry(i) : Field{{}, member(where_, name, line()), *report_};
   }
 
   Field entry(std::size_t i) const {
     const Node key = node_.key(i);
-    return {node_.value(i), {key.line(), path_to(key.text())}, *report_};
+    return {node_.value(i), member(where_, key.text(), key.line()), *report_};
   }
 
   Field item(std::size_t i) const {
     const Node child = node_.item(i);
-    return {child, {child.line(), where_.field + "[" + std::to_string(i) + "]"}, *report_};
+    return {child, {child.line(), indexed(where_.field, i)}, *report_};
+  }
+
+  /// The same field, for a value that may be a password: errors give its type in its place.
+  Field confidential() const {
+    Field field = *this;
+    field.confidential_ = true;
+    return field;
   }
 
   /// Reports `message` or, if the value is a template's placeholder, that.
@@ -129,6 +135,8 @@ class Field {
   /// The value as messages show it.
   std::string shown() const {
     if (!node_.is_scalar()) return node_.is_map() ? "a map" : "a list";
+    if (confidential_ && node_.type() == Type::string) return "a string";
+    if (confidential_) return node_.type() == Type::number ? "a number" : "a boolean";
     return node_.type() == Type::string ? cite(node_.text()) : shorten(node_.text());
   }
 
@@ -138,14 +146,6 @@ class Field {
   }
 
  private:
-  std::string path_to(std::string_view name) const {
-    constexpr std::size_t longest_key = 64;
-    std::string path = where_.field;
-    if (!path.empty()) path += '.';
-    path += name.substr(0, longest_key);
-    return path;
-  }
-
   bool expect(Type wanted, std::string_view description) const {
     const Type type = node_.type();
     if (type == Type::null || (type == wanted && !node_.is_template())) return true;
@@ -176,6 +176,7 @@ class Field {
   Node node_;
   Where where_;
   Report* report_;
+  bool confidential_ = false;
 };
 
 }  // namespace probekit::detail::manifest

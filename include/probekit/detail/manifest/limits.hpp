@@ -21,6 +21,10 @@ inline constexpr std::size_t mebibyte = std::size_t{1} << 20U;
 /// The deepest schemas in custom resource definitions nest about 40 levels.
 inline constexpr std::size_t max_depth = 128;
 
+/// libyaml's work on a value grows with its depth, so only so many may lie below this level.
+inline constexpr std::size_t deep_level = 48;
+inline constexpr std::size_t max_deep_values = 100'000;
+
 /// One scalar, or one run of comments. The API server takes no request over 3 MiB.
 inline constexpr std::size_t max_scalar_size = 16 * mebibyte;
 
@@ -35,6 +39,9 @@ inline constexpr std::size_t max_diagnostics = 10'000;
 
 /// How much of a user's name or value a message or field path quotes.
 inline constexpr std::size_t max_quoted_size = 256;
+
+/// How much of a field's path is kept. Every node that is searched has its own copy.
+inline constexpr std::size_t max_path_size = 512;
 
 /// The limits that grow with `Options::max_size`, in bytes.
 struct Limits {

@@ -42,7 +42,8 @@ class PodFacts {
   /// Makes `container` the one that a resource with no container's name belongs to.
   void enter(const Node& container) { current_ = Resources{container["resources"]}; }
 
-  /// A quantity, for `limits.cpu` or the like. An absent limit is the node's, which is unknown.
+  /// A quantity, for `limits.cpu` or the like. An absent request is the limit, and an absent
+  /// limit is 0. Nothing if the pod has no such container, or the value is a template.
   std::optional<std::string_view> resource(std::string_view container, std::string_view name) {
     Resources* resources = container.empty() ? &current_ : named(container);
     if (resources == nullptr) return std::nullopt;
@@ -50,8 +51,7 @@ class PodFacts {
     const bool is_request = name.starts_with("requests.");
     auto value = is_request ? resources->requests.find(key) : "";
     if (value && value->empty()) value = resources->limits.find(key);
-    if (!value || !value->empty()) return value;
-    return is_request ? std::optional<std::string_view>{"0"} : std::nullopt;
+    return value && value->empty() ? "0" : value;
   }
 
  private:

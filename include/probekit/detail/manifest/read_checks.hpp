@@ -12,20 +12,10 @@
 #include <probekit/detail/manifest/field.hpp>
 #include <probekit/detail/manifest/spec.hpp>
 #include <probekit/detail/manifest/spelling.hpp>
+#include <probekit/detail/manifest/words.hpp>
 
 // Kubernetes' defaults and validation for probes and hooks.
 namespace probekit::detail::manifest {
-
-inline bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
-
-inline bool is_alphanumeric(char c) { return is_lower(to_lower(c)) || is_digit(c); }
-
-/// True if `text` holds only letters, digits and `others`.
-inline bool is_made_of(std::string_view text, std::string_view others) {
-  return std::all_of(text.begin(), text.end(), [others](char c) {
-    return is_alphanumeric(c) || others.find(c) != std::string_view::npos;
-  });
-}
 
 /// The rule that a port's name breaks; empty if none.
 inline std::string_view port_name_fault(std::string_view name) {
@@ -56,10 +46,18 @@ inline std::uint16_t read_port_number(const Field& field) {
   return 0;
 }
 
+/// True if `field` states no port, and `check` came with a default one.
+inline bool keeps_default_port(const Field& field, const CheckSpec& check) {
+  return check.port.number() != 0 && (!field.present() || field.node().text() == "0");
+}
+
 inline void read_port(const Field& field, CheckSpec& check) {
   check.port_line = field.line();
+  if (keeps_default_port(field, check)) return;
   if (field.node().type() != Type::string) {
     check.port = read_port_number(field);
+  } else if (contains(field.node().text(), "$(")) {
+    field.invalid("must be a number or a port's name; $(VAR) is never expanded in a port");
   } else if (const auto fault = port_name_fault(field.node().text()); !fault.empty()) {
     field.invalid(fault);
   } else {
@@ -77,14 +75,14 @@ inline void read_exec(const Field& exec, CheckSpec& check) {
 }
 
 inline void read_header(const Field& header, CheckSpec& check) {
-  if (!header.expect_map()) return;
+  if (!header.confidential().expect_map()) return;
   check_spelling(header, Place::header);
   const Field field = header["name"];
   const auto name = field.required_string();
   if (name && !is_made_of(*name, "-")) {
     field.invalid("a valid HTTP header must consist of alphanumeric characters or '-'");
   }
-  check.headers.push_back({field.keep(name.value_or("")), header["value"].text()});
+  check.headers.push_back({field.keep(name.value_or("")), header["value"].confidential().text()});
 }
 
 inline void read_http_get(const Field& http, CheckSpec& check) {
@@ -93,7 +91,8 @@ inline void read_http_get(const Field& http, CheckSpec& check) {
   read_port(http["port"], check);
   check.host = http["host"].text();
   check.tls = http["scheme"].choice({"HTTP", "HTTPS"}) == "HTTPS";
-  http["httpHeaders"].for_each_item([&](const Field& header) { read_header(header, check); });
+  http["httpHeaders"].confidential().for_each_item(
+      [&](const Field& header) { read_header(header, check); });
   const Field protocol = http["protocol"];
   check.http2 = protocol.choice({"HTTP1", "HTTP2"}) == "HTTP2";
   if (check.http2 && check.tls) protocol.invalid("needs scheme HTTP");
@@ -106,7 +105,8 @@ inline void read_tcp_socket(const Field& tcp, CheckSpec& check) {
 }
 
 inline void read_grpc(const Field& grpc, CheckSpec& check) {
-  check.port = read_port_number(grpc["port"]);
+  const Field port = grpc["port"];
+  if (!keeps_default_port(port, check)) check.port = read_port_number(port);
   check.service = grpc["service"].text();
   check.tls = grpc["mode"].choice({"Plaintext", "TLS"}) == "TLS";
 }
@@ -144,6 +144,11 @@ inline void read_action(const Field& handler, Place place, CheckSpec& check) {
     reader.read(action, check);
   }
   if (check.action != ActionKind::none) return;
+  if (check.slot == Slot::readiness && check.port.number() != 0) {
+    // Knative's readiness probe connects to the default port unless told otherwise.
+    check.action = ActionKind::tcp_socket;
+    return;
+  }
   handler.error(std::string{"must specify a handler type: exec, httpGet"} +
                 (place == Place::probe ? ", tcpSocket or grpc" : " or sleep"));
 }
@@ -178,7 +183,7 @@ inline void read_check(const Field& handler, Slot slot, const PodSpec& pod,
   if (!handler.present() || !handler.expect_map()) return;
   // Twice, for the room that a growing vector leaves.
   handler.report().spend((2 * sizeof(CheckSpec)) + handler.where().field.size(), handler.line());
-  CheckSpec check{.slot = slot, .where = handler.where()};
+  CheckSpec check{.slot = slot, .where = handler.where(), .port = container.default_port};
   const Place place = is_hook(slot) ? Place::hook : Place::probe;
   check_spelling(handler, place);
   read_action(handler, place, check);

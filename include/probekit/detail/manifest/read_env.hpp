@@ -9,8 +9,8 @@
 
 #include <probekit/detail/manifest/field.hpp>
 #include <probekit/detail/manifest/pod_facts.hpp>
-#include <probekit/detail/manifest/read_checks.hpp>
 #include <probekit/detail/manifest/spec.hpp>
+#include <probekit/detail/manifest/words.hpp>
 
 // Kubernetes' validation of `env` and `envFrom`.
 namespace probekit::detail::manifest {
@@ -126,10 +126,10 @@ inline void read_value_from(const Field& from, PodFacts& facts, EnvSpec& variabl
 
 inline EnvSpec read_env(const Field& entry, PodFacts& facts) {
   EnvSpec variable{.line = entry.line()};
-  if (!entry.expect_map()) return variable;
+  if (!entry.confidential().expect_map()) return variable;
   const Field name = entry["name"];
   variable.name = read_variable_name(name, name.required_string());
-  variable.value = entry["value"].text().value;
+  variable.value = entry["value"].confidential().text().value;
   if (!entry.node().has("valueFrom")) return variable;
   if (!variable.value->empty()) {
     entry["valueFrom"].error("may not be specified when `value` is not empty");
@@ -154,7 +154,7 @@ inline EnvSpec read_env_from(const Field& entry) {
 
 inline void read_environment(const Field& container, PodFacts& facts, ContainerSpec& spec) {
   const Field from = container["envFrom"];
-  const Field env = container["env"];
+  const Field env = container["env"].confidential();
   const std::size_t count = from.node().items() + env.node().items();
   if (!container.report().spend(count * sizeof(EnvSpec), container.line())) return;
   spec.env_from.reserve(from.node().items());

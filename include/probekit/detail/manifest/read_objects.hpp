@@ -73,6 +73,14 @@ class ObjectReader {
             shorten(metadata["namespace"].str())};
   }
 
+  static Dialect dialect_of(const Node& object, std::string_view kind) {
+    if (object["apiVersion"].str().starts_with("serving.knative.dev/")) return Dialect::knative;
+    const bool built_in =
+        is_one_of(kind, {"Pod", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job",
+                         "CronJob", "ReplicationController", "PodTemplate"});
+    return built_in ? Dialect::kubernetes : Dialect::custom;
+  }
+
   /// Adds a pod with these names, which `fill(PodSpec&)` completes.
   template <class Fill>
   void add_pod(const Identity& identity, std::size_t line, Fill fill) {
@@ -114,14 +122,15 @@ class ObjectReader {
     const Field spec = object["spec"];
     const bool is_pod = kind == "Pod" || (kind.empty() && spec.node().has("containers"));
     if (kind.empty()) identity.kind = is_pod ? "Pod" : "Object";
-    const bool built_in =
-        is_pod || is_one_of(kind, {"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job",
-                                   "CronJob", "ReplicationController", "PodTemplate"});
+    const Dialect dialect = dialect_of(object.node(), identity.kind);
+    const bool built_in = dialect == Dialect::kubernetes;
+    const bool spec_is_pod = is_pod || (dialect == Dialect::knative && kind == "Revision");
     std::set<std::uint32_t> containers;
     bool found = false;
     const auto on_pod = [&](const Node& metadata, const Field& pod_spec) {
       if (!std::exchange(found, true)) check_names(object["metadata"]);
       add_pod(identity, object.line(), [&](PodSpec& pod) {
+        pod.dialect = dialect;
         if (is_pod) pod.uid = shorten(metadata["uid"].str());
         PodReader{pod, metadata, pod_spec}.read_spec();
       });
@@ -129,7 +138,7 @@ class ObjectReader {
       containers.merge(containers_in(pod_spec.node()));
     };
     if (built_in && !spec.expect_map()) return;
-    if (is_pod && has_any(spec.node(), {"containers", "initContainers"})) {
+    if (spec_is_pod && has_any(spec.node(), {"containers", "initContainers"})) {
       on_pod(object.node()["metadata"], spec);
     } else if (kind != "CustomResourceDefinition") {
       find_pod_templates(object, {}, on_pod);
@@ -149,7 +158,8 @@ class ObjectReader {
     find_checks(object, [&](const Field& check, const Node&) {
       if (std::exchange(noted, true)) return;
       std::string message =
-          identity.workload() + " is passed over: it holds probes or hooks, but no pod template";
+          (identity.kind == "Object" ? "an object with no kind" : identity.workload()) +
+          " is passed over: it holds probes or hooks, but no pod template";
       if (identity.kind != "Pod" && object.node()["spec"].has("containers")) {
         message += ", and its kind is not \"Pod\"";
       }

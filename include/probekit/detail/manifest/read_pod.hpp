@@ -12,25 +12,29 @@
 #include <probekit/detail/manifest/pod_facts.hpp>
 #include <probekit/detail/manifest/read_checks.hpp>
 #include <probekit/detail/manifest/read_env.hpp>
+#include <probekit/detail/manifest/search.hpp>
 #include <probekit/detail/manifest/signals.hpp>
 #include <probekit/detail/manifest/spec.hpp>
 #include <probekit/detail/manifest/spelling.hpp>
 
 namespace probekit::detail::manifest {
 
-inline void read_container_port(const Field& port, ContainerSpec& container) {
-  if (!port.expect_map()) return;
+/// Returns the port's number; 0 after an error.
+inline std::uint16_t read_container_port(const Field& port, ContainerSpec& container) {
+  if (!port.expect_map()) return 0;
   const std::uint16_t number = read_port_number(port["containerPort"]);
   const Field host_port = port["hostPort"];
   if (host_port.int32().value_or(0) != 0) read_port_number(host_port);
   port["protocol"].choice({"TCP", "UDP", "SCTP"});
   const Field field = port["name"];
   const std::string_view name = field.string().value_or("");
-  if (name.empty()) return;
-  if (const auto fault = port_name_fault(name); !fault.empty()) return field.invalid(fault);
-  if (!container.ports.emplace(field.keep(name), number).second) {
+  if (name.empty()) return number;
+  if (const auto fault = port_name_fault(name); !fault.empty()) {
+    field.invalid(fault);
+  } else if (!container.ports.emplace(field.keep(name), number).second) {
     field.error("duplicate value " + cite(name) + ": the container has another port of that name");
   }
+  return number;
 }
 
 inline void read_lifecycle(const Field& lifecycle, const PodSpec& pod, ContainerSpec& container) {
@@ -121,6 +125,7 @@ class PodReader {
     if (pod_->grace < 0) pod_->grace = 1;
     const Field init = spec_["initContainers"];
     const Field regular = spec_["containers"];
+    alone_ = regular.node().items() == 1;
     if (!reserve(init.node().items() + regular.node().items())) return;
     init.for_each_item([this](const Field& item) { read_container(item, {.init = true}); });
     regular.for_each_item([this](const Field& item) { read_container(item, {}); });
@@ -152,23 +157,49 @@ class PodReader {
     if (field.node().has("name")) container.name = field.keep(field["name"].loose_string());
     check_spelling(field, Place::container);
     ProcessReader{container}.read(field, restart_policy_);
-    field["ports"].for_each_item([&](const Field& port) { read_container_port(port, container); });
+    const bool is_knative = pod_->dialect == Dialect::knative && !container.init;
+    field["ports"].for_each_item([&](const Field& port) {
+      const std::uint16_t number = read_container_port(port, container);
+      if (is_knative) container.default_port = number;
+    });
+    if (is_knative) add_knative_defaults(container);
     read_environment(field, facts_, container);
     if (container.init && !container.sidecar) {
       forbid_checks(field, "init containers without restartPolicy=Always");
     } else {
-      read_check(field["livenessProbe"], Slot::liveness, *pod_, container);
-      read_check(field["readinessProbe"], Slot::readiness, *pod_, container);
-      read_check(field["startupProbe"], Slot::startup, *pod_, container);
+      read_probe(field, "livenessProbe", Slot::liveness, container);
+      read_probe(field, "readinessProbe", Slot::readiness, container);
+      read_probe(field, "startupProbe", Slot::startup, container);
       read_lifecycle(field["lifecycle"], *pod_, container);
     }
     pod_->containers.push_back(std::move(container));
+  }
+
+  void add_knative_defaults(ContainerSpec& container) const {
+    constexpr std::uint16_t usual_port = 8080;
+    if (alone_ && container.default_port == 0) container.default_port = usual_port;
+    if (alone_ && container.name.empty()) container.name = "user-container";
+  }
+
+  void read_probe(const Field& parent, std::string_view name, Slot slot,
+                  ContainerSpec& container) const {
+    const Field probe = parent[name];
+    const Node& node = probe.node();
+    const bool is_patch = pod_->dialect == Dialect::custom && !parent.node().has("image") &&
+                          node.is_map() && !node.is_template() && !has_action(node);
+    if (!is_patch) return read_check(probe, slot, *pod_, container);
+    check_spelling(probe, Place::probe);
+    probe.report().note(probe.where(),
+                        "passed over: with no handler and no image, it can only adjust a probe "
+                        "that an operator makes");
   }
 
   PodSpec* pod_;
   Field spec_;
   Field restart_policy_;
   PodFacts facts_;
+  /// The pod has just one regular container.
+  bool alone_ = false;
 };
 
 }  // namespace probekit::detail::manifest

@@ -21,6 +21,27 @@ struct Where {
   std::string field{};
 };
 
+/// `path` and one more step. A path that is too long ends in `...`, and grows no more.
+inline std::string extended(std::string_view path, std::string_view before, std::string_view step,
+                            std::string_view after = {}) {
+  std::string longer;
+  longer.reserve(path.size() + before.size() + step.size() + after.size());
+  longer += path;
+  if (path.size() > max_path_size) return longer;
+  longer.append(before).append(step).append(after);
+  if (longer.size() > max_path_size) longer += "...";
+  return longer;
+}
+
+inline Where member(const Where& parent, std::string_view name, std::size_t line) {
+  return {line,
+          extended(parent.field, parent.field.empty() ? "" : ".", name.substr(0, max_quoted_size))};
+}
+
+inline std::string indexed(std::string_view list, std::size_t index) {
+  return extended(list, "[", std::to_string(index), "]");
+}
+
 inline std::string input_name(const Options& options) {
   return options.name.empty() ? "manifest" : options.name;
 }

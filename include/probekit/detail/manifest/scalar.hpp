@@ -5,7 +5,6 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <initializer_list>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -13,22 +12,13 @@
 #include <string_view>
 #include <system_error>
 
+#include <probekit/detail/manifest/words.hpp>
 #include <probekit/detail/text.hpp>
 
 // How Kubernetes types a plain YAML scalar on its way to JSON: by YAML 1.1, without base 60.
 namespace probekit::detail::manifest {
 
 enum class Type : std::uint8_t { null, boolean, number, string, list, map };
-
-using Words = std::initializer_list<std::string_view>;
-
-inline bool is_one_of(std::string_view text, Words words) {
-  return std::find(words.begin(), words.end(), text) != words.end();
-}
-
-inline bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
 
 inline bool means_true(std::string_view text) {
   return is_one_of(text, {"true", "True", "TRUE", "yes", "Yes", "YES", "y", "Y", "on", "On", "ON"});

@@ -34,19 +34,22 @@ inline bool looks_like_check(const Node& map) {
 /// Members that hold no desired state.
 inline bool is_bookkeeping(std::string_view key) { return key == "status" || key == "metadata"; }
 
-/// Calls `visit(child, key)` for each map or list in `parent`. An item has its list's key.
+inline bool has_children(const Node& node) { return node.items() + node.entries() > 0; }
+
+/// Calls `visit(child, key)` for each map or list in `parent` that is not empty. An item has its
+/// list's key.
 template <class Visit>
 void for_each_collection(const Field& parent, std::string_view key, Visit visit) {
   const Node& node = parent.node();
   for (std::size_t i = 0; i < node.items() && !parent.report().stopped(); ++i) {
-    if (!node.item(i).is_scalar()) visit(parent.item(i), key);
+    if (has_children(node.item(i))) visit(parent.item(i), key);
   }
   // Of keys given twice, by a merge or by mistake, only the last counts.
   std::map<std::string_view, std::size_t> last;
   for (std::size_t i = 0; i < node.entries(); ++i) last[node.key(i).text()] = i;
   for (std::size_t i = 0; i < node.entries() && !parent.report().stopped(); ++i) {
     const std::string_view name = node.key(i).text();
-    if (node.value(i).is_scalar() || is_bookkeeping(name) || last[name] != i) continue;
+    if (!has_children(node.value(i)) || is_bookkeeping(name) || last[name] != i) continue;
     visit(parent.entry(i), name);
   }
 }

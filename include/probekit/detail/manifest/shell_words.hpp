@@ -10,8 +10,8 @@
 #include <vector>
 
 #include <probekit/detail/manifest/field.hpp>
-#include <probekit/detail/manifest/read_checks.hpp>
 #include <probekit/detail/manifest/scalar.hpp>
+#include <probekit/detail/manifest/words.hpp>
 
 // Just enough of a shell's language to give advice that is true. In doubt, these find nothing.
 namespace probekit::detail::manifest {

@@ -9,6 +9,7 @@
 #include <tuple>
 #include <utility>
 
+#include <probekit/detail/manifest/machine.hpp>
 #include <probekit/detail/manifest/report.hpp>
 #include <probekit/detail/manifest/scalar.hpp>
 #include <probekit/detail/manifest/spec.hpp>
@@ -29,7 +30,8 @@ inline std::string unreadable_key(const EnvSpec& spec, std::string_view key) {
          (spec.source == EnvSource::secret ? "valid base64 text" : "a string");
 }
 
-/// Finds what `valueFrom` and `envFrom` refer to: in the input, or else through the resolver.
+/// Finds what `valueFrom` and `envFrom` refer to: in the input, or else through the resolver. What
+/// only a running pod has is then made up, as if this machine were its node.
 class Sources {
  public:
   /// A value; nothing if an optional source is absent; or why it is unresolved.
@@ -70,6 +72,13 @@ class Sources {
   }
 
  private:
+  static constexpr std::string_view nil_uid = "00000000-0000-0000-0000-000000000000";
+
+  static std::string made_up_name(const PodSpec& pod) {
+    if (pod.name.empty()) return "pod";
+    return pod.workload.starts_with("StatefulSet/") ? pod.name + "-0" : pod.name;
+  }
+
   static Value absent(const EnvSpec& spec, std::string why) {
     if (spec.optional) return std::optional<std::string>{};
     return Error{std::move(why)};
@@ -98,7 +107,7 @@ class Sources {
     return options_->resolver.value(reference(kind, spec, pod, container));
   }
 
-  Value field(const EnvSpec& spec, const PodSpec& pod, const ContainerSpec& container) const {
+  Value field(const EnvSpec& spec, const PodSpec& pod, const ContainerSpec& container) {
     const std::string& path = spec.object;
     const bool has_own_name = pod.workload.starts_with("Pod/");
     if (spec.value) return spec.value;
@@ -107,15 +116,25 @@ class Sources {
     if (path == "metadata.name" && has_own_name) return std::optional{pod.name};
     if (auto given = ask(ReferenceKind::field, spec, pod, container.name)) return given;
     if (path.starts_with("status.")) return std::optional{options_->address};
-    if (path == "metadata.name" && !pod.name.empty()) {
-      return std::optional{pod.workload.starts_with("StatefulSet/") ? pod.name + "-0" : pod.name};
-    }
+    if (path == "metadata.uid") return std::optional<std::string>{nil_uid};
+    if (path == "metadata.name") return std::optional{made_up_name(pod)};
+    if (auto name = path == "spec.nodeName" ? machine_.node_name() : std::nullopt) return name;
     return Error{"the input does not give " + shorten(path)};
   }
 
-  Value resource(const EnvSpec& spec, const PodSpec& pod, const ContainerSpec& container) const {
+  std::optional<std::string> quantity(const EnvSpec& spec, const PodSpec& pod,
+                                      std::string_view owner) {
+    constexpr std::string_view limits = "limits.";
+    const bool unlimited =
+        spec.value && spec.object.starts_with(limits) && parse_quantity(*spec.value) == 0;
+    if (spec.value && !unlimited) return spec.value;
+    if (auto given = ask(ReferenceKind::resource, spec, pod, owner)) return given;
+    return unlimited ? machine_.capacity(spec.object.substr(limits.size())) : std::nullopt;
+  }
+
+  Value resource(const EnvSpec& spec, const PodSpec& pod, const ContainerSpec& container) {
     const std::string& owner = spec.key.empty() ? container.name : spec.key;
-    const auto written = spec.value ? spec.value : ask(ReferenceKind::resource, spec, pod, owner);
+    const auto written = quantity(spec, pod, owner);
     const std::string what = shorten(spec.object) + " of container " + cite(owner);
     if (!written) return Error{"the input does not give " + what};
     const long double count = std::ceil(parse_quantity(*written).value_or(-1e30L) / spec.divisor);
@@ -125,6 +144,7 @@ class Sources {
 
   const Contents* contents_;
   const Options* options_;
+  Machine machine_;
   std::map<std::tuple<bool, std::string, std::string>, std::optional<Data>> resolved_;
 };
 

@@ -81,9 +81,20 @@ struct ContainerSpec {
   /// What is wrong with a field that only starting the process needs.
   std::optional<Diagnostic> unreadable{};
   int stop_signal = SIGTERM;
+  /// Where a probe that states no port goes. Zero, but for Knative.
+  std::uint16_t default_port = 0;
   Restart restart = Restart::always;
   bool init = false;
   bool sidecar = false;
+};
+
+/// Whose rules complete a pod's spec.
+enum class Dialect : std::uint8_t {
+  kubernetes,
+  /// Knative Serving, which supplies a container's name and a probe's port.
+  knative,
+  /// Any other custom kind. A container with no image is a patch to one that its operator makes.
+  custom,
 };
 
 struct PodSpec {
@@ -94,6 +105,7 @@ struct PodSpec {
   std::string namespace_name{};
   std::string uid{};
   std::int32_t grace = 30;
+  Dialect dialect = Dialect::kubernetes;
   std::vector<ContainerSpec> containers{};
   /// What `Report::spend` was told of it.
   std::size_t cost = 0;
@@ -110,14 +122,6 @@ struct Contents {
   DataObjects config_maps{};
   DataObjects secrets{};
 };
-
-inline Where member(const Where& parent, const std::string& path, std::size_t line) {
-  return {line, parent.field.empty() ? path : parent.field + "." + path};
-}
-
-inline std::string indexed(const std::string& list, std::size_t index) {
-  return list + "[" + std::to_string(index) + "]";
-}
 
 inline std::string namespace_of(const PodSpec& pod) {
   return pod.namespace_name.empty() ? "default" : pod.namespace_name;

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <probekit/detail/manifest/field.hpp>
+#include <probekit/detail/manifest/words.hpp>
 #include <probekit/detail/text.hpp>
 
 // Advice on fields that Kubernetes does not know, and so drops or refuses.
@@ -58,12 +59,6 @@ inline const Vocabulary& vocabulary(Place place) {
   return vocabularies.at(static_cast<std::size_t>(place));
 }
 
-inline std::string lower_case(std::string_view text) {
-  std::string lower{text};
-  for (char& c : lower) c = to_lower(c);
-  return lower;
-}
-
 inline std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), std::size_t{0});
@@ -78,6 +73,12 @@ inline std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+/// How many characters of `a` are nowhere in `b`: a cheap lower bound on their edit distance.
+inline std::size_t count_foreign_letters(std::string_view a, std::string_view b) {
+  const auto is_foreign = [b](char c) { return b.find(c) == std::string_view::npos; };
+  return static_cast<std::size_t>(std::count_if(a.begin(), a.end(), is_foreign));
+}
+
 /// The field that `name` is a slip for, or a part of (`timeout`); empty if none is that close.
 inline std::string_view nearest_field(std::string_view name, const Vocabulary& known) {
   constexpr std::size_t longest_name = 40;
@@ -88,11 +89,12 @@ inline std::string_view nearest_field(std::string_view name, const Vocabulary& k
   for (const std::string_view field : known.fields) {
     if (field.empty()) break;
     const std::string right = lower_case(field);
-    const std::size_t distance = edit_distance(written, right);
     const bool is_part =
         written.size() >= 3 && (contains(right, written) || written.starts_with(right));
-    const bool is_slip = distance <= std::max<std::size_t>(2, right.size() / 4);
-    if ((is_part || is_slip) && distance < least) {
+    const std::size_t slips = std::max<std::size_t>(2, right.size() / 4);
+    if (!is_part && count_foreign_letters(written, right) > slips) continue;
+    const std::size_t distance = edit_distance(written, right);
+    if ((is_part || distance <= slips) && distance < least) {
       nearest = field;
       least = distance;
     }

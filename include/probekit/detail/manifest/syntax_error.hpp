@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include <probekit/detail/manifest/report.hpp>
-#include <probekit/detail/manifest/scalar.hpp>
 #include <probekit/detail/manifest/source.hpp>
+#include <probekit/detail/manifest/words.hpp>
 
 // Finds the likely cause of a syntax error. No message quotes the input, which may hold a Secret.
 namespace probekit::detail::manifest {
@@ -54,10 +54,6 @@ inline std::size_t line_at_offset(std::string_view bytes, std::size_t offset) {
     return start <= offset;
   });
   return line;
-}
-
-inline std::string_view without_indent(std::string_view line) {
-  return line.substr(std::min(line.find_first_not_of(" \t\r"), line.size()));
 }
 
 /// True if `{{` or `{%` stands outside quotes and comments.

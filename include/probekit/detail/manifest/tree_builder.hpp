@@ -80,9 +80,12 @@ class TreeBuilder {
 
   void alias(std::string_view name) {
     const auto found = anchors_.find(name);
-    if (found == anchors_.end()) return fail("alias " + cite(name) + " has no anchor before it");
+    // The name is not shown: it may be a Secret's value that starts with a star.
+    if (found == anchors_.end()) {
+      return fail("an alias has no anchor before it; put quotes round text that starts with *");
+    }
     const std::optional<Extent> extent = found->second;
-    if (!extent) return fail("alias " + cite(name) + " is inside its own anchor");
+    if (!extent) return fail("an alias is inside its own anchor");
     alias_bytes_ += extent->weight;
     if (alias_bytes_ > limits_.aliases) {
       return fail("too large: its aliases expand to over " + size_text(limits_.aliases));
@@ -178,6 +181,10 @@ class TreeBuilder {
   void attach(const Extent& extent) {
     const Node node{tree_, extent.id};
     if (frames_.empty()) return end_document(node);
+    if (frames_.size() > deep_level && ++deep_values_ > max_deep_values) {
+      return fail("more than " + std::to_string(max_deep_values) + " values are nested over " +
+                  std::to_string(deep_level) + " levels deep");
+    }
     if (stream_ && frames_.size() == stream_->depth && hand_over(node)) return;
     pending_.push_back(extent.id);
     Extent& parent = frames_.back().extent;
@@ -231,8 +238,7 @@ class TreeBuilder {
       stream_.reset();
       return false;
     }
-    const std::string index = std::to_string(handed_over_++);
-    consumer_({item, (in_map ? "items[" : "[") + index + "]", stream.kind});
+    consumer_({item, indexed(in_map ? "items" : "", handed_over_++), stream.kind});
     if (anchor_bytes_ == stream.anchor_bytes) cut_back(stream);
     mark(stream);
     return true;
@@ -250,6 +256,7 @@ class TreeBuilder {
   std::size_t handed_over_ = 0;
   std::size_t anchor_bytes_ = 0;
   std::size_t alias_bytes_ = 0;
+  std::size_t deep_values_ = 0;
   std::size_t line_ = 0;
   bool streamed_ = false;
 };
