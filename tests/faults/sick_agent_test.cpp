@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include <probekit/testing/fakes.hpp>
+
 #include "healthy.hpp"
 #include "support/operator_new.hpp"
 #include "support/resources.hpp"
@@ -70,6 +72,7 @@ TEST_CASE("a lookup without a thread or descriptors is unknown") {
 }
 
 TEST_CASE("bad_alloc at the deadline does not leave the command running") {
+  const auto children = support::Resources::now().children;
   for (int successes = 0; successes < 4; ++successes) {
     CAPTURE(successes);
     asio::io_context io;
@@ -82,22 +85,35 @@ TEST_CASE("bad_alloc at the deadline does not leave the command running") {
     } catch (const std::bad_alloc&) {
       io.run_for(ample);
     }
-    CHECK(outcome.calls == 1);
     REQUIRE(io.stopped());
+    CHECK(support::Resources::now().children == children);
   }
 }
 
+TEST_CASE("a handler that a strand drops for lack of memory is not the target's timeout") {
+  asio::io_context io;
+  const pk::BasicTcpSocket<pk::testing::SocketPairDialer> strategy{
+      .dialer = pk::testing::SocketPairDialer{"hello"}, .port = 1, .expect = "hello"};
+  pk::Prober prober{asio::make_strand(io), strategy};
+  Outcome outcome;
+  prober.async_check(ample, outcome.handler());
+  const auto run_without_memory = [&io] {
+    const support::heap::Shortage shortage{0, 1};
+    io.run();
+  };
+  CHECK_THROWS_AS(run_without_memory(), std::bad_alloc);
+  io.run();
+  check_verdict(outcome.result, pk::Status::unknown, pk::Reason::agent_error);
+}
+
 TEST_CASE("bad_alloc at any allocation never becomes a failure") {
-  // A strand allocates to pass a handler on, and drops the handler if it cannot.
-  const bool on_strand = GENERATE(false, true);
   for (const auto& [name, handler] : healthy_checks()) {
     const support::LeakCheck leaks;
     int successes = 0;
     for (bool struck = true; struck; ++successes) {
-      CAPTURE(on_strand, name, successes);
+      CAPTURE(name, successes);
       asio::io_context io;
-      pk::Prober prober{on_strand ? pk::Executor{asio::make_strand(io)} : io.get_executor(),
-                        handler};
+      pk::Prober prober{io.get_executor(), handler};
       Outcome outcome;
       {
         const support::heap::Shortage shortage{successes, 1};

@@ -179,6 +179,8 @@ TEST_CASE("A policy that throws does not wedge its worker") {
 
 TEST_CASE("bad_alloc at any point is never a failure, loses no transition and wedges nothing") {
   const pk::Threads threads = either_threading();
+  const auto reach =
+      threads == pk::Threads::one ? support::heap::Reach::all : support::heap::Reach::spare_asio;
   const int failures = GENERATE(1, 2, 3, 10);
   for (int successes = 0; successes < 60; ++successes) {
     CAPTURE(threads, failures, successes);
@@ -198,7 +200,7 @@ TEST_CASE("bad_alloc at any point is never a failure, loses no transition and we
     monitor.add("a-name-that-needs-memory", {}, {probe, probe, probe});
     bool over = false;
     {
-      const support::heap::Shortage shortage{successes, failures};
+      const support::heap::Shortage shortage{successes, failures, reach};
       over = survive_until(io, [&] { return shortage.is_over(); });
     }
     REQUIRE(over);

@@ -10,4 +10,5 @@ probekit_warnings(test_support)
 
 # Apart, because it replaces operator new in whatever links it.
 add_library(test_operator_new OBJECT operator_new.cpp)
+target_link_options(test_operator_new INTERFACE "LINKER:--wrap=aligned_alloc")
 probekit_warnings(test_operator_new)

@@ -12,6 +12,7 @@ namespace {
 std::atomic<std::size_t> in_use{0};
 thread_local int successes_left = 0;
 thread_local int failures_left = 0;
+thread_local bool reaches_asio = false;
 
 void* allocate(std::size_t size) noexcept {
   void* const block = std::malloc(size == 0 ? 1 : size);
@@ -19,11 +20,14 @@ void* allocate(std::size_t size) noexcept {
   return block;
 }
 
+bool must_fail() noexcept {
+  if (failures_left == 0 || --successes_left >= 0) return false;
+  --failures_left;
+  return true;
+}
+
 [[maybe_unused]] void* allocate_or_throw(std::size_t size) {
-  if (failures_left > 0 && --successes_left < 0) {
-    --failures_left;
-    throw std::bad_alloc{};
-  }
+  if (must_fail()) throw std::bad_alloc{};
   void* const block = allocate(size);
   if (block == nullptr) throw std::bad_alloc{};
   return block;
@@ -38,7 +42,8 @@ void* allocate(std::size_t size) noexcept {
 
 std::size_t bytes_in_use() { return in_use; }
 
-Shortage::Shortage(int successes, int failures) {
+Shortage::Shortage(int successes, int failures, Reach reach) {
+  reaches_asio = reach == Reach::all;
   successes_left = successes;
   failures_left = failures;
 }
@@ -48,6 +53,16 @@ Shortage::~Shortage() { failures_left = 0; }
 bool Shortage::is_over() const { return failures_left == 0; }
 
 }  // namespace support::heap
+
+// Asio takes the memory for its operations from aligned_alloc.
+// NOLINTBEGIN(*-reserved-identifier,cert-dcl*,*-identifier-naming): the linker's --wrap names them
+extern "C" void* __real_aligned_alloc(std::size_t alignment, std::size_t size);
+extern "C" void* __wrap_aligned_alloc(std::size_t alignment, std::size_t size) {
+  return support::heap::reaches_asio && support::heap::must_fail()
+             ? nullptr
+             : __real_aligned_alloc(alignment, size);
+}
+// NOLINTEND(*-reserved-identifier,cert-dcl*,*-identifier-naming)
 
 // ThreadSanitizer's runtime insists on its own. The tests that need ours fail there, and are not
 // among the `[threads]` tests that it is for.

@@ -162,10 +162,11 @@ class Connector : public std::enable_shared_from_this<Connector> {
     Candidate& candidate = candidates_[index];
     int error = advance_connect(candidate.direct.get(), candidate.endpoint);
     if (error == EINPROGRESS) {
-      error = candidate.direct.wait(attempt_.get_executor(), Pollable::writable,
-                                    [weak = weak_from_this(), index] {
-                                      resume(weak, [index](Connector& self) { self.poll(index); });
-                                    });
+      error =
+          candidate.direct.wait(attempt_.get_executor(), Pollable::writable,
+                                [weak = weak_from_this(), index, unknown_if_dropped = attempt_] {
+                                  resume(weak, [index](Connector& self) { self.poll(index); });
+                                });
       if (error == 0) return;
     }
     settle(index, error);
