@@ -30,7 +30,7 @@ using namespace std::chrono_literals;
 namespace {
 
 constexpr std::size_t target_count = 96;
-/// Memory is judged only in a run long enough to have warmed up.
+/// Memory and the share of unknowns are judged only in a run this long.
 constexpr std::uint64_t long_run = 200'000;
 
 struct Kind {
@@ -154,7 +154,10 @@ bool soak(const std::vector<Kind>& kinds, std::uint64_t attempts) {
   const double warm = resident_mebibytes();
   const bool completed = run.run_until(attempts);
   const double last = resident_mebibytes();
+  // A kind that is only ever unknown would have no wrong verdict either.
+  std::size_t kinds_judged = 0;
   for (const auto& [kind, tally] : run.tallies()) {
+    if (tally.passed + tally.failed > tally.unknown) ++kinds_judged;
     std::cout << kind << ": passed " << tally.passed << ", failed " << tally.failed << ", unknown "
               << tally.unknown << '\n';
   }
@@ -163,7 +166,9 @@ bool soak(const std::vector<Kind>& kinds, std::uint64_t attempts) {
             << " MiB after a tenth, " << last << " MiB at the end"
             << (judged ? "\n" : " (too short a run to judge)\n");
   if (!completed) std::cout << "gave up after an hour\n";
-  return completed && run.wrong_verdicts() == 0 && (!judged || last <= warm * 1.05);
+  if (kinds_judged < kinds.size()) std::cout << "some kinds were mostly unknown\n";
+  return completed && run.wrong_verdicts() == 0 &&
+         (!judged || (last <= warm * 1.05 && kinds_judged == kinds.size()));
 }
 
 }  // namespace
