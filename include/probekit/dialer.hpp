@@ -56,6 +56,7 @@ AnyDialer erase_dialer([[maybe_unused]] const D& dialer) {
   if constexpr (std::same_as<D, DefaultDialer>) {
     return {};
   } else {
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): most dialers take it by value
     return [held = dialer](Socket& socket, const Endpoint& endpoint, ConnectHandler done) mutable {
       held.connect(socket, endpoint, std::move(done));
     };

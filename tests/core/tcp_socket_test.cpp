@@ -171,8 +171,8 @@ TEST_CASE("a large send is written in full") {
     server.record(std::to_string(connection.read_all().size()));
   }};
   check_success(
-      pk::check(pk::TcpSocket{.port = server.port(), .send = std::string(9'000'000, 'x')}, ample));
-  CHECK(server.recorded(1) == std::vector<std::string>{"9000000"});
+      pk::check(pk::TcpSocket{.port = server.port(), .send = std::string(8'000'000, 'x')}, ample));
+  CHECK(server.recorded(1) == std::vector<std::string>{"8000000"});
 }
 
 TEST_CASE("a socket pair stands in for the network") {

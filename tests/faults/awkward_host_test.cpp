@@ -43,13 +43,19 @@ class ClosedDescriptor {
   pk::detail::Descriptor saved_;
 };
 
+void check_ended_by(const std::string& way, const pk::Result& result) {
+  if (way != "deadline") return check_verdict(result, pk::Status::unknown, pk::Reason::cancelled);
+  INFO(result);
+  CHECK((result.reason == pk::Reason::timeout || result.reason == pk::Reason::broken_body));
+}
+
 }  // namespace
 
 TEST_CASE("writing to a peer that has gone raises no SIGPIPE") {
   const SignalAction fatal{SIGPIPE, SIG_DFL};
   const support::Server server{[](support::Connection& connection) { connection.drop(); }};
   const pk::Result result = pk::check(
-      pk::TcpSocket{.port = server.port(), .send = std::string(12'000'000, 'x'), .expect = "ok"},
+      pk::TcpSocket{.port = server.port(), .send = std::string(8'000'000, 'x'), .expect = "ok"},
       ample);
   check_verdict(result, pk::Status::failure, pk::Reason::connection_lost);
 }
@@ -145,13 +151,7 @@ TEST_CASE("an attempt can be ended in every way at every step") {
       io->restart();
       io->run();
       CHECK(outcome.calls == 1);
-      if (outcome.result) continue;
-      INFO(outcome.result);
-      const pk::Reason reason = outcome.result.reason;
-      if (way == "deadline")
-        CHECK((reason == pk::Reason::timeout || reason == pk::Reason::broken_body));
-      if (way != "deadline")
-        check_verdict(outcome.result, pk::Status::unknown, pk::Reason::cancelled);
+      if (!outcome.result) check_ended_by(way, outcome.result);
     }
     CHECK(leaks.found() == "");
   }

@@ -47,6 +47,7 @@ class ContextService : public asio::execution_context::service {
   using key_type = Derived;
   static inline asio::execution_context::id id;
 
+  // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): inherited, and called by Asio
   explicit ContextService(asio::execution_context& context) : service(context) {}
 
  private:

@@ -15,7 +15,7 @@ namespace probekit::detail {
 template <class Value, class Handler>
 Callback<Value> make_completion(const Executor& executor, Handler handler) {
   auto where = asio::get_associated_executor(handler, executor);
-  auto work = asio::prefer(std::move(where), asio::execution::outstanding_work.tracked);
+  auto work = asio::prefer(std::move(where), asio::execution::outstanding_work_t::tracked);
   return [work = std::move(work), handler = std::move(handler)](Value value) mutable {
     asio::dispatch(work, [handler = std::move(handler), value = std::move(value)]() mutable {
       asio::get_associated_cancellation_slot(handler).clear();

@@ -72,8 +72,8 @@ inline Expected<std::int64_t> parse_nanoseconds(std::string_view text) {
       return Error{"write a number and a unit (ns, us, ms, s, m, h), as in 500ms or 1m30s"};
     }
     std::int64_t part = 0;
-    for (auto digit = fraction.rbegin(); digit != fraction.rend(); ++digit) {
-      part = (part + (*digit - '0') * unit) / 10;
+    for (; !fraction.empty(); fraction.remove_suffix(1)) {
+      part = (part + (fraction.back() - '0') * unit) / 10;
     }
     const auto count = whole.empty() ? 0 : parse_number<std::int64_t>(whole);
     const std::int64_t room = std::numeric_limits<std::int64_t>::max() - total - part;
