@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <cstddef>
 #include <memory>
@@ -30,6 +31,7 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
   ChildProcess(Executor executor, const Command& command, ProcessEvents events)
       : executor_(std::move(executor)),
         events_(std::move(events)),
+        quiet_start_(executor_),
         keep_descendants_(command.keep_descendants) {}
 
   ChildProcess(const ChildProcess&) = delete;
@@ -40,10 +42,7 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
 
   static SendSignal start(const Executor& executor, const Command& command, ProcessEvents events) {
     const auto self = std::make_shared<ChildProcess>(executor, command, std::move(events));
-    if (auto started = self->launch(command); !started) {
-      self->destroy();
-      asio::post(executor, [self, exit = started.error()] { self->report(exit); });
-    }
+    if (const auto started = self->launch(command); !started) self->give_up(started.error());
     return [weak = self->weak_from_this()](int signal) {
       if (const auto child = weak.lock()) child->send(signal);
     };
@@ -52,6 +51,9 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
  private:
   static constexpr std::array streams{OutputStream::standard_output, OutputStream::standard_error};
   static constexpr std::size_t read_size = 16'384;
+  /// Most probes have exited by then, and their output is read without the pipes ever being
+  /// watched, which would cost a fifth of the attempt.
+  static constexpr std::chrono::milliseconds unwatched_time{10};
 
   Pollable& pipe_of(OutputStream stream) noexcept {
     return stream == OutputStream::standard_output ? output_ : errors_;
@@ -68,13 +70,10 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
     Descriptor process;
     int error = open_process(pid_, process);
     process_ = Pollable{std::move(process)};
-    for (const OutputStream stream : streams) {
-      if (error == 0 && pipe_of(stream)) error = await_output(stream);
-    }
+    if (error == 0 && command.output == OutputMode::capture) watch_pipes_later();
     if (error == 0) error = await_exit();
     if (error == 0) return {};
-    return Exit{.error = is_shortage(error) ? Reason::out_of_resources : Reason::agent_error,
-                .message = "cannot watch the process: " + error_text(error)};
+    return cannot_watch(error);
   }
 
   Expected<pid_t, Exit> spawn(const Command& command) {
@@ -101,6 +100,36 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
                          [self = shared_from_this()] { self->on_exit_ready(); });
   }
 
+  void watch_pipes_later() {
+    quiet_start_.expires_after(unwatched_time);
+    quiet_start_.async_wait([weak = weak_from_this()](asio::error_code error) {
+      if (const auto self = weak.lock(); self && !error) self->watch_pipes();
+    });
+  }
+
+  void watch_pipes() {
+    int error = 0;
+    const auto await_both = [&] {
+      for (const OutputStream stream : streams) {
+        if (error == 0 && pipe_of(stream)) error = await_output(stream);
+      }
+    };
+    on_unwind(await_both,
+              [this] { give_up({.error = Reason::out_of_resources, .message = "out of memory"}); });
+    if (error != 0) return give_up(cannot_watch(error));
+    for (const OutputStream stream : streams) drain(stream);
+  }
+
+  static Exit cannot_watch(int error) {
+    return {.error = is_shortage(error) ? Reason::out_of_resources : Reason::agent_error,
+            .message = "cannot watch the process: " + error_text(error)};
+  }
+
+  void give_up(const Exit& exit) {
+    destroy();
+    asio::post(executor_, [self = shared_from_this(), exit] { self->report(exit); });
+  }
+
   int await_output(OutputStream stream) {
     return pipe_of(stream).wait(executor_, Pollable::readable, [weak = weak_from_this(), stream] {
       if (const auto self = weak.lock()) self->on_output_ready(stream);
@@ -119,7 +148,7 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
     if (count > 0) emit(stream, {buffer.data(), static_cast<std::size_t>(count)});
   }
 
-  /// Reads what was written before the exit, and no more: a descendant may write for ever.
+  /// Reads what has been written so far, and no more: a descendant may write for ever.
   void drain(OutputStream stream) {
     Pollable& pipe = pipe_of(stream);
     int waiting = 0;
@@ -138,6 +167,7 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
   }
 
   void on_exit_ready() {
+    if (pid_ == 0) return;
     siginfo_t info{};
     // Left unreaped for now: until then its id cannot pass to a stranger's process group.
     if (::waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT) != 0) {
@@ -198,6 +228,8 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
 
   Executor executor_;
   ProcessEvents events_;
+  /// Not a `Timer`: a real child does not wait for a virtual clock.
+  asio::steady_timer quiet_start_;
   Pollable process_;
   Pollable output_;
   Pollable errors_;

@@ -141,6 +141,16 @@ class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
   /// Reading pauses while this much that the peer provoked, such as acknowledgements, is unsent.
   static constexpr std::size_t max_replies_queued = 262'144;
 
+  /// A handler that takes `step`, unless this connection has gone by then.
+  auto continuation(void (NetworkAttempt::*step)()) {
+    return
+        [weak = weak_from_this(), connection = connection_, step, unknown_if_dropped = attempt_] {
+          resume(weak, [&](NetworkAttempt& self) {
+            if (connection == self.connection_) (self.*step)();
+          });
+        };
+  }
+
   void enter(Phase next) {
     if (phase_ == next) return;
     const TimePoint now = attempt_.now();
@@ -231,7 +241,8 @@ class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
   /// Writes what is queued, then waits for whatever can come next.
   void carry_on() {
     const std::uint32_t connection = connection_;
-    if (!awaiting_room_ && !outbox_.empty()) write();
+    const bool asks = !awaiting_room_ && !outbox_.empty();
+    if (asks) write();
     if (connection != connection_) return;
     // After another fault in writing, the peer's reply may still be there to read.
     if (write_fault_ && write_fault_->reason != Reason::connection_lost) {
@@ -239,7 +250,10 @@ class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
     }
     if (awaiting_data_ || replies_queued_ > max_replies_queued) return;
     awaiting_data_ = true;
-    await(Pollable::readable, &NetworkAttempt::read);
+    if (!asks || socket_.is_watched()) return await(Pollable::readable, &NetworkAttempt::read);
+    // The reply has often come once the other attempts have had their turn. One read that may
+    // find nothing is cheaper than the four calls with which the reactor watches a socket.
+    asio::post(attempt_.get_executor(), continuation(&NetworkAttempt::read));
   }
 
   void write() {
@@ -265,12 +279,7 @@ class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
   }
 
   void await(Pollable::Event event, void (NetworkAttempt::*step)()) {
-    const int error = socket_.wait(attempt_.get_executor(), event,
-                                   [weak = weak_from_this(), connection = connection_, step] {
-                                     resume(weak, [&](NetworkAttempt& self) {
-                                       if (connection == self.connection_) (self.*step)();
-                                     });
-                                   });
+    const int error = socket_.wait(attempt_.get_executor(), event, continuation(step));
     if (error != 0) close_with(Result::unknown(Reason::out_of_resources, error_text(error)));
   }
 

@@ -10,7 +10,7 @@
 namespace probekit::detail {
 
 /// A descriptor that can be waited for. The reactor learns of it only at the first wait, which a
-/// bare TCP probe of a local target never needs.
+/// probe of a quick local target often never needs.
 class Pollable {
  public:
   using Event = asio::posix::stream_descriptor::wait_type;
@@ -21,6 +21,8 @@ class Pollable {
   explicit Pollable(Descriptor descriptor) noexcept : unwatched_(std::move(descriptor)) {}
 
   explicit operator bool() const noexcept { return unwatched_ || watched_; }
+
+  bool is_watched() const noexcept { return watched_.has_value(); }
 
   int get() noexcept { return watched_ ? watched_->native_handle() : unwatched_.get(); }
 
