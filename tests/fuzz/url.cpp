@@ -34,7 +34,7 @@ void check_redirect(const http::Request& first, std::string_view text) {
       http::redirected(first, 302, *location, first.url, pk::CredentialScope::same_origin);
   check_lines(next);
   require(next.url.path.find("/../") == http::npos && next.url.path.find("/./") == http::npos);
-  if (next.find("Cookie") != nullptr) require(next.url.port() == first.url.port());
+  if (next.has("Cookie")) require(next.url.port() == first.url.port());
 }
 
 void check_plan(const http::Settings& settings, std::string_view host, std::string_view other) {
