@@ -41,3 +41,11 @@ TEST_CASE("a mismatch prints the whole result, as text") {
         "    one\n"
         "    \\x1b[2Jtwo\\xff");
 }
+
+TEST_CASE("a matcher that is used again tells of the latest result") {
+  const Passes passes;
+  for (const int code : {500, 503}) {
+    REQUIRE_FALSE(passes.match({.status = pk::Status::failure, .code = code}));
+    CHECK_THAT(passes.toString(), ContainsSubstring("code: " + std::to_string(code)));
+  }
+}

@@ -49,6 +49,7 @@ class ResultMatcher : public CatchMatcher {
  public:
   bool match(const Result& result) const override {
     details_ = result_details(result);
+    m_cachedToString.clear();  // Or a matcher that is used again would tell of its first result.
     const bool right_status = status_ ? result.status == *status_ : static_cast<bool>(result);
     return right_status && (!reason_ || result.reason == *reason_);
   }
