@@ -3,13 +3,17 @@
 // This is how an agent reaches into a container, with a prefix such as {"docker", "exec", id} or
 // {"nsenter", "--all", "--target", pid}. Here `env` plays that part, so that it runs anywhere.
 
+#include <chrono>
 #include <iostream>
 #include <string>
 #include <utility>
 
 #include <probekit/exec.hpp>
 
+#include <asio/post.hpp>
+
 namespace pk = probekit;
+using namespace std::chrono_literals;
 
 namespace {
 
@@ -34,7 +38,8 @@ struct InContainer {
 int main() {
   const pk::BasicExec<InContainer> where{.command = {"printenv", "CONTAINER"}};
 
-  const pk::Result known = pk::check(where, {.name = "db", .labels = {{"container_id", "4f2a"}}});
+  const pk::Target db{.name = "db", .labels = {{"container_id", "4f2a"}}};
+  const pk::Result known = pk::check(where, db, 10s);
   std::cout << "db: " << known << ", ran in " << known.output;
 
   const pk::Result lost = pk::check(where, {.name = "cache"});

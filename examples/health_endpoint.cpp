@@ -1,5 +1,5 @@
 // A service with no Asio of its own that serves /livez and /readyz from a thread. It is ready once
-// it has warmed up. At SIGTERM it turns unready, drains for a second, and exits.
+// it has warmed up. At SIGTERM it turns unready, and drains for ten seconds or until another.
 //
 // usage: health_endpoint [PORT]
 
@@ -8,6 +8,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdint>
+#include <ctime>
 #include <iostream>
 #include <string_view>
 #include <thread>
@@ -52,5 +53,6 @@ int main(int argc, char** argv) {
   sigwait(&stop_signals, &signal);  // The real work goes here.
 
   busy_with = "draining";
-  std::this_thread::sleep_for(1s);
+  const timespec drain_time{.tv_sec = 10, .tv_nsec = 0};
+  sigtimedwait(&stop_signals, nullptr, &drain_time);
 }

@@ -36,7 +36,8 @@ struct HealthServerOptions {
   /// The checks of `/readyz`, after the built-in `ping`. Default: no more.
   std::vector<HealthCheck> readyz{};
   /// Each target that these have when a request comes is one more check, under its own name: that
-  /// it is live, or that it is ready. They must outlive the server. Default: none.
+  /// it is live, or that it is ready. They must outlive the server, and not be moved.
+  /// Default: none.
   std::vector<const Monitor*> monitors{};
   /// Gives the text of `/metrics`, such as `Metrics::render`'s. Default: that path is not found.
   std::function<std::string()> metrics{};

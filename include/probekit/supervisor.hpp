@@ -64,7 +64,8 @@ class Supervisor {
   /// Begins to stop the workload for good: preStop, the stop signal, then `SIGKILL` when the grace
   /// period ends. As for a deleted pod, that period is at least 1 s (or `min_termination_grace`, if
   /// less), and readiness is probed to the last. A termination that is under way goes on, and can
-  /// only get shorter. It is an error, and nothing is done, if `validate` refuses the options.
+  /// only get shorter. Before `start` and after the end it does nothing. It is an error, and
+  /// nothing is done, if `validate` refuses the options.
   Expected<void> stop(const StopOptions& options = {}) {
     if (Expected<void> valid = validate(options); !valid) return valid;
     if (const auto keeper = active()) keeper->stop(options);

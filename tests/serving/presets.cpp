@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <probekit/presets.hpp>
+#include <probekit/prober.hpp>
 
 #include "helpers.hpp"
 #include "support/real_servers.hpp"
@@ -36,6 +37,28 @@ std::string paths_of(Preset preset, pk::Scheme scheme) {
     paths += request.substr(3, request.find(" HTTP/") - 3);
   }
   return paths;
+}
+
+/// The URL of the liveness probe, from the message of a lookup that fails: nothing is connected to.
+std::string url_of(const pk::Probes& probes) {
+  asio::io_context io;
+  asio::use_service<pk::detail::LookupService>(io).pool()->set_resolver(
+      [](const std::string&) -> pk::detail::LookupResult {
+        return pk::Result::failure(pk::Reason::name_not_found, "no such host");
+      });
+  pk::Prober prober{io.get_executor(), probes.liveness->handler, {.address = "target.test"}};
+  std::string message;
+  prober.async_check(30s, [&](const pk::Result& result) { message = result.message; });
+  io.run();
+  const std::size_t begin = message.find('"') + 1;
+  return message.substr(begin, message.find('"', begin) - begin);
+}
+
+TEST_CASE("presets have kubeadm's ports", "[threads]") {
+  CHECK(url_of(pk::presets::api_server()) == "https://target.test:6443/livez");
+  CHECK(url_of(pk::presets::controller_manager("")) == "https://target.test:10257/healthz");
+  CHECK(url_of(pk::presets::scheduler("node.test")) == "https://node.test:10259/livez");
+  CHECK(url_of(pk::presets::etcd("node.test")) == "http://node.test:2381/livez");
 }
 
 TEST_CASE("presets have kubeadm's schedules") {
