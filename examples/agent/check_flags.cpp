@@ -10,7 +10,7 @@ namespace {
 
 void add_header(Options& o, Value v) {
   auto [name, value] = read_pair(v, ':', "\"Name: value\"");
-  o.headers.push_back({std::move(name), std::move(value)});
+  o.headers.push_back({read_token(std::move(name)), std::move(value)});
 }
 
 void add_file_header(Options& o, std::string name, std::string prefix, std::string path) {
@@ -18,7 +18,7 @@ void add_file_header(Options& o, std::string name, std::string prefix, std::stri
     const auto text = read_small_file(path);
     return text ? prefix + std::string{trim(*text)} : text;
   };
-  o.http.fresh_headers.push_back({std::move(name), std::move(read)});
+  o.http.fresh_headers.push_back({read_token(std::move(name)), std::move(read)});
 }
 
 void add_header_file(Options& o, Value v) {
@@ -39,7 +39,7 @@ void add_statuses(Options& o, Value v) {
 void add_expected_header(Options& o, Value v) {
   auto [name, text] =
       read_pair(v.find(':') == std::string::npos ? v + ':' : v, ':', R"("Name" or "Name: text")");
-  o.http.expect_headers.push_back({std::move(name), std::move(text)});
+  o.http.expect_headers.push_back({read_token(std::move(name)), std::move(text)});
 }
 
 void set_redirects(Options& o, Value v) {
@@ -102,7 +102,7 @@ std::vector<FlagGroup> check_flags() {
       {"--token-file FILE", "Send a bearer token read from FILE at each attempt",
        [](Options& o, Value v) { add_file_header(o, "Authorization", "Bearer ", v); }},
       {"-X,--method METHOD", "The request's method (default: GET)",
-       [](Options& o, Value v) { o.http.method = v; }},
+       [](Options& o, Value v) { o.http.method = read_token(v); }},
       {"--body TEXT", "The request's body; @FILE reads a file",
        [](Options& o, Value v) {
          o.http.body = v.starts_with('@') ? or_usage_error(read_small_file(v.substr(1))) : v;

@@ -70,11 +70,16 @@ class HelpFormatter : public CLI::Formatter {
 void declare(CLI::App& app, const FlagGroup& group, const Flag& flag, Options& options) {
   const std::size_t space = flag.usage.find(' ');
   const std::string names{flag.usage.substr(0, space)};
-  const auto store = [&options, apply = flag.apply, sorts = group.sorts,
+  // An empty value is an unset shell variable, and would quietly turn its flag off.
+  const bool may_be_empty = space == std::string_view::npos || names == "--body";
+  const auto store = [&options, apply = flag.apply, sorts = group.sorts, may_be_empty,
                       name = names.substr(names.find("--"))](const CLI::results_t& values) {
     options.given.push_back({name, sorts});
     try {
-      for (const std::string& value : values) apply(options, value);
+      for (const std::string& value : values) {
+        if (value.empty() && !may_be_empty) throw UsageError{"it must not be empty"};
+        apply(options, value);
+      }
     } catch (const UsageError& error) {
       throw UsageError{name + ": " + error.what()};
     }
@@ -117,6 +122,15 @@ std::vector<std::string> take_command(std::vector<std::string>& arguments) {
   return command;
 }
 
+/// Makes `--flag=` two words. CLI11 would take the word after it for the value.
+void split_empty_values(std::vector<std::string>& arguments) {
+  for (auto word = arguments.begin(); word != arguments.end(); ++word) {
+    if (!word->starts_with("--") || word->find('=') != word->size() - 1) continue;
+    word->pop_back();
+    word = arguments.emplace(word + 1);
+  }
+}
+
 void require_one_source(const Options& options) {
   const bool has_file = !options.manifest.files.empty();
   const bool has_command = !options.command.empty();
@@ -140,6 +154,7 @@ void require_one_source(const Options& options) {
 std::optional<Options> parse_command_line(std::vector<std::string> arguments) {
   Options options;
   options.command = take_command(arguments);
+  split_empty_values(arguments);
 
   CLI::App app{"Kubernetes-style probes and lifecycle hooks, without Kubernetes", "probekit"};
   app.formatter(std::make_shared<HelpFormatter>("SUBCOMMAND [FLAGS]", 18));

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <cstdlib>
 
 #include <probekit/result.hpp>
@@ -68,6 +69,35 @@ std::size_t Console::width() const { return window_of(descriptor_).ws_col; }
 std::size_t Console::height() const { return window_of(descriptor_).ws_row; }
 
 void Console::write(std::string_view bytes) {
+  if (!on_backlog_) return write_fully(bytes);
+  const bool was_waiting = has_backlog();
+  if (backlog_size_ < max_backlog) {
+    backlog_size_ += bytes.size();
+    // A pipe that is writable has room for this much, and perhaps no more.
+    for (std::size_t at = 0; at < bytes.size(); at += PIPE_BUF) {
+      backlog_.emplace_back(bytes.substr(at, PIPE_BUF));
+    }
+  } else {
+    ++dropped_;
+  }
+  if (!flush(0) && !was_waiting) on_backlog_();
+}
+
+bool Console::flush(int patience_ms) {
+  while (has_backlog()) {
+    if (error_ == 0 && !becomes_writable(descriptor_, patience_ms)) return false;
+    write_fully(backlog_.front());
+    backlog_size_ -= backlog_.front().size();
+    backlog_.pop_front();
+  }
+  if (dropped_ != 0) {
+    errors().write_fully("probekit: " + std::to_string(std::exchange(dropped_, 0)) +
+                         " lines were dropped, since they were not read in time\n");
+  }
+  return true;
+}
+
+void Console::write_fully(std::string_view bytes) {
   while (error_ == 0 && !bytes.empty()) {
     const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
     if (written >= 0) {

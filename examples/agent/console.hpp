@@ -3,8 +3,11 @@
 // Standard output and standard error, as a pipe or a terminal wants them.
 
 #include <cstddef>
+#include <deque>
+#include <functional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace agent {
@@ -20,6 +23,9 @@ using Row = std::vector<Cell>;
 
 class Console {
  public:
+  /// The most that is kept for a slow reader. Later lines are dropped, and counted.
+  static constexpr std::size_t max_backlog = std::size_t{16} << 20U;
+
   static Console& output();
   static Console& errors();
 
@@ -31,6 +37,13 @@ class Console {
   std::size_t height() const;
 
   void write(std::string_view bytes);
+  /// With a callback, `write` never waits: it keeps what the reader is not ready for, and calls
+  /// back when there begins to be some.
+  void on_backlog(std::function<void()> callback) { on_backlog_ = std::move(callback); }
+  bool has_backlog() const { return !backlog_.empty(); }
+  /// Writes the backlog until the reader pauses for `patience_ms`, which is for ever if negative.
+  /// True if none is left.
+  bool flush(int patience_ms);
   /// Writes cells on one line, a space apart.
   void write_line(const Row& cells);
   /// Lines up cells in columns, and cuts each line to `width` characters.
@@ -40,11 +53,16 @@ class Console {
  private:
   explicit Console(int descriptor);
   std::string paint(const Cell& cell) const;
+  void write_fully(std::string_view bytes);
 
   int descriptor_;
   bool terminal_;
   bool coloured_;
   int error_ = 0;
+  std::function<void()> on_backlog_;
+  std::deque<std::string> backlog_;
+  std::size_t backlog_size_ = 0;
+  std::size_t dropped_ = 0;
 };
 
 /// Writes `probekit: message` to standard error.

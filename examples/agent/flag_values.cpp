@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <charconv>
 #include <chrono>
+#include <cstring>
+#include <limits>
 
 #include "flags.hpp"
 #include "variables.hpp"
@@ -29,6 +31,27 @@ pk::Duration read_interval(std::string_view text) {
   const pk::Duration duration = or_usage_error(pk::parse_duration(text));
   if (duration < std::chrono::milliseconds{1}) throw UsageError{"it must be at least 1ms"};
   return duration;
+}
+
+std::size_t read_size(std::string_view text) {
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const auto count = static_cast<std::size_t>(whole_number(text.substr(0, digits)).value_or(0));
+  std::size_t scale = 1;
+  for (const std::string_view unit : {"", "Ki", "Mi", "Gi"}) {
+    const bool fits = count != 0 && count <= std::numeric_limits<std::size_t>::max() / scale;
+    if (fits && text.substr(digits) == unit) return count * scale;
+    scale <<= 10U;
+  }
+  throw UsageError{'"' + std::string{text} + "\" is not a size, such as 512Mi or 2Gi"};
+}
+
+std::string read_token(std::string text) {
+  const auto allowed = [](unsigned char c) {
+    return c > ' ' && c <= '~' && std::strchr(R"("(),/:;<=>?@[\]{})", c) == nullptr;
+  };
+  if (std::all_of(text.begin(), text.end(), allowed)) return text;
+  // Without the text: in a header that lacks its colon, it may be the value.
+  throw UsageError{"a name takes only letters, digits and !#$%&'*+-.^_`|~"};
 }
 
 std::pair<std::string, std::string> read_pair(std::string_view text, char separator,
@@ -72,6 +95,7 @@ std::string read_escapes(std::string_view text) {
 }
 
 ListenAddress read_listen_address(std::string_view text) {
+  if (text.ends_with(']')) throw UsageError{"it needs a port, as in [::1]:9000"};
   const std::size_t colon = text.rfind(':');
   const bool port_only = colon == std::string_view::npos;
   std::string_view address = text.substr(0, port_only ? 0 : colon);

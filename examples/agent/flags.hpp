@@ -38,6 +38,10 @@ std::vector<FlagGroup> check_flags();
 int read_number(std::string_view text, int least, int most);
 /// A duration of at least a millisecond.
 pk::Duration read_interval(std::string_view text);
+/// A number of bytes, which may end in `Ki`, `Mi` or `Gi`.
+std::size_t read_size(std::string_view text);
+/// `text`, if it can be the name of a header or a method.
+std::string read_token(std::string text);
 /// Splits `text` at the first `separator`. `shape` is for the message, which leaves `text` out.
 std::pair<std::string, std::string> read_pair(std::string_view text, char separator,
                                               std::string_view shape);

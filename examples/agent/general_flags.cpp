@@ -108,7 +108,9 @@ std::vector<FlagGroup> general_flags() {
     {"Manifests", verb::any, sort::manifest, {
       {"-f,--file FILE...", "A manifest in YAML or JSON; - is standard input",
        [](Options& o, Value v) { o.manifest.files.push_back(v); }},
-      {"--expand WHERE", "Expand $(VAR) where the kubelet does (kubelet), or all", set_expansion}}},
+      {"--expand WHERE", "Expand $(VAR) where the kubelet does (kubelet), or all", set_expansion},
+      {"--max-size SIZE", "Largest file to read, as in 1Gi (default: 128Mi)",
+       [](Options& o, Value v) { o.manifest.max_size = read_size(v); }}}},
     {"Manifests", verb::any & ~verb::lint, sort::manifest, {
       {"-w,--workload NAME...", "Only this workload: NAME or Kind/NAME",
        [](Options& o, Value v) { o.manifest.workloads.push_back(v); }},

@@ -69,6 +69,7 @@ struct ManifestFlags {
   std::vector<PortFlag> ports{};
   std::string address = "127.0.0.1";
   pk::manifest::Expansion expansion = pk::manifest::Expansion::kubelet;
+  std::size_t max_size = pk::manifest::default_max_size;
 };
 
 struct TlsFlags {

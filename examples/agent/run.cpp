@@ -9,6 +9,7 @@
 #include "endpoint.hpp"
 #include "event_loop.hpp"
 #include "events.hpp"
+#include "spool.hpp"
 #include "variables.hpp"
 
 namespace agent {
@@ -71,6 +72,7 @@ class Supervising {
       loop_.stop();
     });
     loop_.run();
+    if (!stopping_) Console::output().flush(-1);  // Nobody is in a hurry, until a signal comes.
     return status_;
   }
 
@@ -112,6 +114,7 @@ class Supervising {
   const Options& options_;
   Container container_;
   EventLoop loop_;
+  Spool spool_{loop_.executor()};
   pk::Supervisor supervisor_{loop_.executor(), callbacks()};
   std::optional<Endpoint> endpoint_;
   bool stopping_ = false;

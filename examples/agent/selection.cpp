@@ -116,7 +116,8 @@ pk::manifest::Options manifest_options(const Options& options, const std::string
   pk::manifest::Options how{.name = file == "-" ? "<stdin>" : file,
                             .expansion = flags.expansion,
                             .address = flags.address,
-                            .variables = options.variables};
+                            .variables = options.variables,
+                            .max_size = flags.max_size};
   if (!flags.slots.empty()) how.bare_slot = flags.slots.front();
   return how;
 }

@@ -33,8 +33,23 @@ pk::Target local_target(const Options& options) {
   return {.env = over_environment(options.variables), .expansion = options.expansion};
 }
 
+/// An attempt would refuse these too, but as a verdict, which `--negate` could turn into a pass.
+void require_sendable_text(const Options& options, const pk::Target& target) {
+  const auto expanded = [&](const std::string& text, const std::string& context) {
+    return or_usage_error(pk::expand(text, target.env, options.expansion), context);
+  };
+  const auto is_control = [](unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7F; };
+  expanded(options.send, "--send: ");
+  for (const auto& [name, written] : options.headers) {
+    const std::string value = expanded(written, "--header: ");
+    if (name.ends_with("-bin") || std::none_of(value.begin(), value.end(), is_control)) continue;
+    throw UsageError{"--header: the value of " + name + " has a control character"};
+  }
+}
+
 std::vector<Subject> url_subjects(const Options& options) {
   const pk::Target target = local_target(options);
+  require_sendable_text(options, target);
   std::vector<Subject> subjects;
   unsigned sorts = 0;
   for (const std::string& url : options.urls) {
@@ -90,7 +105,7 @@ Subject manifest_subject(const Container& container, const Check& check) {
 }
 
 std::vector<Subject> manifest_subjects(const Options& options) {
-  require_flags_to_apply(options, sort::manifest);
+  require_flags_to_apply(options, sort::manifest | (options.command.empty() ? 0U : sort::exec));
   std::vector<Subject> subjects;
   for (const Container& container : select_checks(options)) {
     for (const Check& check : container.checks) {

@@ -8,7 +8,9 @@
 #include <probekit/tcp_socket.hpp>
 #include <probekit/tls.hpp>
 
+#include "flags.hpp"
 #include "subjects.hpp"
+#include "variables.hpp"
 
 namespace agent {
 namespace {
@@ -48,6 +50,22 @@ std::string_view fault_of(const pk::HttpGet& parts, unsigned kind, const Options
   return {};
 }
 
+/// What is left when a variable is unset must not be taken for the scheme's port, or for a name.
+void require_a_real_port(const std::string& url, const pk::Port& port, const Options& options) {
+  const std::string context = without_login(url) + ": ";
+  const std::string_view authority = std::string_view{url}.substr(url.find("://") + 3);
+  if (authority.substr(0, authority.find_first_of("/?#")).ends_with(':')) {
+    throw UsageError{context + "the port is empty"};
+  }
+  if (port.name().empty()) return;
+  try {
+    read_number(expand_words({port.name()}, over_environment(options.variables), {}).front(), 1,
+                65535);
+  } catch (const UsageError& error) {
+    throw UsageError{context + "the port " + error.what()};
+  }
+}
+
 unsigned sort_of(std::string scheme) {
   std::transform(scheme.begin(), scheme.end(), scheme.begin(),
                  [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
@@ -69,12 +87,15 @@ UrlCheck url_check(const std::string& url, const Options& options) {
                      " and a manifest -f"};
   }
   if (kind == sort::http || kind == sort::https) {
-    return {kind, make_http(or_usage_error(pk::HttpGet::from_url(url), context), options)};
+    pk::HttpGet get = or_usage_error(pk::HttpGet::from_url(url), context);
+    require_a_real_port(url, get.port, options);
+    return {kind, make_http(std::move(get), options)};
   }
 
   // The other two spell their host, port and path as HTTP does.
   const auto parts =
       or_usage_error(pk::HttpGet::from_url("http" + url.substr(scheme_end)), context);
+  require_a_real_port(url, parts.port, options);
   if (const auto fault = fault_of(parts, kind, options); !fault.empty()) {
     throw UsageError{context + std::string{fault}};
   }

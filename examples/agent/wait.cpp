@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <optional>
 
 #include <probekit/timer.hpp>
 #include <probekit/wait_for.hpp>
@@ -21,6 +22,11 @@ std::string describe_progress(const pk::WaitProgress& progress, int wanted) {
     return std::to_string(progress.passes) + " of " + std::to_string(wanted) + " in a row";
   }
   return progress.result ? "still passing" : without_final_line_break(progress.result.message);
+}
+
+/// Settings do not change while we wait, so these results never will.
+bool is_hopeless(const pk::Result& result) {
+  return result.reason == pk::Reason::unknown_port || result.reason == pk::Reason::invalid_setup;
 }
 
 class Waiting {
@@ -45,6 +51,7 @@ class Waiting {
  private:
   struct State {
     std::string latest = "no answer yet";
+    std::optional<pk::Result> hopeless{};
     bool done = false;
   };
 
@@ -55,13 +62,17 @@ class Waiting {
         .attempt_timeout = flags.attempt_timeout.value_or(subject.timeout)};
     if (flags.interval) how.initial_interval = how.max_interval = *flags.interval;
     if (options_.negate) how.until = [](const pk::Result& result) { return !result; };
-    how.on_attempt = [&state, wanted = how.success_threshold](const pk::WaitProgress& progress) {
+    how.on_attempt = [this, &state, index = waiters_.size(),
+                      wanted = how.success_threshold](const pk::WaitProgress& progress) {
       state.latest = describe_progress(progress, wanted);
+      if (!is_hopeless(progress.result)) return;
+      state.hopeless = progress.result;
+      waiters_[index].cancel();
     };
     waiters_.emplace_back(loop_.executor(), subject.probe, subject.target, std::move(how))
         .async_wait(timeout_, [this, &subject, &state](const pk::Result& result) {
           state.done = true;
-          finish(subject, result);
+          finish(subject, state.hopeless.value_or(result));
         });
   }
 

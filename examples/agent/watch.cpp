@@ -15,6 +15,7 @@
 #include "endpoint.hpp"
 #include "event_loop.hpp"
 #include "events.hpp"
+#include "spool.hpp"
 #include "status_table.hpp"
 
 namespace agent {
@@ -165,7 +166,9 @@ class Watcher {
 
   void show_table() {
     const pk::TimePoint began = timer_.now();
-    table_.show(status_table(monitor_.snapshot(), table_.capacity()));
+    if (!Console::output().has_backlog()) {
+      table_.show(status_table(monitor_.snapshot(), table_.capacity()));
+    }
     if (Console::output().error() != 0) return loop_.stop();
     // With many targets it is drawn less often, to leave the time to probing.
     timer_.expires_after(
@@ -186,6 +189,7 @@ class Watcher {
   std::unordered_map<std::string, Troubles> troubles_;
   LiveTable table_{Console::output()};
   EventLoop loop_;
+  Spool spool_{loop_.executor()};
   pk::Timer timer_{loop_.executor()};
   pk::Monitor monitor_{loop_.executor(), monitor_options()};
   std::unordered_map<std::string, pk::Waiter> restarts_;

@@ -101,6 +101,17 @@ TEST_CASE("--expand all expands what the kubelet leaves, and --env stands in for
   CHECK(check(hook + Words{"-e", "KEY=k", "--expand", "all"}, manifest)["output"] == "k\n");
 }
 
+TEST_CASE("--max-size sets the limit on a manifest") {
+  const std::string subcommand = GENERATE("list", "lint");
+  const std::string manifest = two_workloads + '#' + std::string(1024, 'x');
+  const Outcome refused = probekit({subcommand, "-f", "-", "--max-size", "1Ki"}, manifest);
+  CHECK(refused.status == 2);
+  CHECK_THAT(refused.output + refused.errors, ContainsSubstring("too large"));
+  for (const std::string size : {"2048", "2Ki", "1Gi"}) {
+    CHECK(probekit({subcommand, "-f", "-", "--max-size", size}, manifest).status == 0);
+  }
+}
+
 TEST_CASE("lint exits with 2 on errors, and with 1 on advice only if strict") {
   const Words lint{"lint", "-f", "-", "-o", "json"};
   const Words strict = lint + Words{"--strict"};

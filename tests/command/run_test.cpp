@@ -1,8 +1,12 @@
 // `run`.
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cmath>
+#include <filesystem>
 
 #include "driver.hpp"
 #include "support/ports.hpp"
@@ -121,6 +125,34 @@ TEST_CASE("a second interrupt cuts the grace period short") {
   CHECK(agent.wait() == 0);
   CHECK(agent.first("Exited").at("exit_code") == 128 + SIGKILL);
   CHECK(is_gone(workload));
+}
+
+TEST_CASE("a reader that stops reading holds up neither probes nor signals") {
+  const std::string subcommand = GENERATE("run", "watch");
+  const support::TempDir dir;
+  const std::string path = dir / "pipe";
+  REQUIRE(::mkfifo(path.c_str(), 0600) == 0);
+  const support::Descriptor pipe{::open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC)};
+  std::array<char, 4096> buffer{};
+  while (::write(pipe.get(), buffer.data(), buffer.size()) > 0) {
+  }
+  const support::Process process{
+      in_shell(R"(exec "$0" )" + subcommand + " -f - -o json >" + path),
+      pod("command: [sleep, '100'], livenessProbe: {periodSeconds: 1, timeoutSeconds: 30, "
+          "exec: {command: [touch, '" +
+          dir / "probed" + "']}}")};
+  CHECK(support::eventually([&] { return std::filesystem::exists(dir / "probed"); }));
+  SECTION("it never comes back") {}
+  SECTION("it comes back, and has missed nothing") {
+    std::string text;
+    CHECK(support::eventually([&] {
+      const ssize_t size = ::read(pipe.get(), buffer.data(), buffer.size());
+      if (size > 0 && buffer[0] != 0) text.append(buffer.data(), static_cast<std::size_t>(size));
+      return column(text, "event") == Words{"Started", "Ready"};
+    }));
+  }
+  process.signal(SIGTERM);
+  CHECK(process.wait() == 0);
 }
 
 TEST_CASE("as process 1, run reaps orphans and passes signals on") {

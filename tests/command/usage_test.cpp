@@ -1,6 +1,7 @@
 // Bad usage, odd surroundings, and what output looks like.
 
 #include "driver.hpp"
+#include "support/ports.hpp"
 
 using namespace driver;
 
@@ -15,8 +16,11 @@ TEST_CASE("help and the version go to standard output") {
 }
 
 TEST_CASE("bad usage exits with 2, and names the cause") {
-  const std::string web = "http://127.0.0.1:1";
-  const std::string tcp = "tcp://127.0.0.1:1";
+  const support::RefusingPort closed;
+  const std::string web = url("http", closed.port());
+  const std::string tcp = url("tcp", closed.port());
+  const support::TempDir dir;
+  const std::string nowhere = dir / "socket";  // Keeps a URL off the scheme's own port.
   const std::vector<std::pair<Words, std::string>> cases{
       {{}, "a subcommand is needed"},
       {{"chek"}, "chek"},
@@ -28,7 +32,7 @@ TEST_CASE("bad usage exits with 2, and names the cause") {
       {{"list", "-f", "-", "--", "true"}, "only check, wait and run"},
       {{"list", "-f", "/no/such.yaml"}, "/no/such.yaml"},
       {{"check", web, "--bogus"}, "--bogus"},
-      {{"check", "127.0.0.1:1"}, "a URL begins with"},
+      {{"check", web.substr(sizeof "http://" - 1)}, "a URL begins with"},
       {{"check", "tcp://127.0.0.1"}, "needs a port"},
       {{"check", "tcp://127.0.0.1:70000"}, "1 to 65535"},
       {{"check", tcp + "/path"}, "takes no path"},
@@ -46,7 +50,20 @@ TEST_CASE("bad usage exits with 2, and names the cause") {
       {{"check", web, "--container", "app"}, "--container does not apply"},
       {{"check", "-H", "A: b", "--", "true"}, "--header does not apply"},
       {{"check", "-f", "-", "--tls"}, "--tls does not apply"},
-      {{"watch", "-f", "-", "--listen", "::1:80"}, "brackets"},
+      {{"check", "http://127.0.0.1:/a", "--unix-socket", nowhere}, "the port is empty"},
+      {{"wait", "tcp://127.0.0.1:$(P)", "-e", "P="}, R"(the port "" is not a number)"},
+      {{"check", "http://127.0.0.1:$(NO_SUCH)", "--unix-socket", nowhere}, "is not a number"},
+      {{"check", web, "--negate", "-H", "A b: c"}, "--header: a name takes only"},
+      {{"check", web, "-H", "A: $(B)", "-e", "B=c\r\nD: e"}, "has a control character"},
+      {{"check", web, "-H", "A: $(NO_SUCH)", "--strict-variables"}, "NO_SUCH"},
+      {{"check", tcp, "--send", "$(NO_SUCH)", "--strict-variables"}, "--send: "},
+      {{"check", web, "-X", "G T"}, "--method: a name takes only"},
+      {{"check", web, "--expect-body", ""}, "--expect-body: it must not be empty"},
+      {{"check", web, "--expect-body=", "-q"}, "--expect-body: it must not be empty"},
+      {{"list", "-f", "-", "--max-size", "1MB"}, "such as 512Mi"},
+      {{"list", "-f", "-", "--max-size", "0"}, "such as 512Mi"},
+      {{"watch", "-f", "-", "--listen", "[::1]"}, "needs a port"},
+      {{"watch", "-f", "-", "--listen", "::1:0"}, "brackets"},
       {{"run", "-f", "-", "--port", "80"}, "FROM=TO"},
   };
   for (const auto& [arguments, cause] : cases) {

@@ -42,8 +42,16 @@ TEST_CASE("wait takes any, negation and manifests") {
   CHECK(probekit({"wait", "-f", "-", "--", "echo", "go"},
                  pod("readinessProbe: {exec: {command: ['true']}}"))
             .output == "go\n");
-  CHECK(probekit({"wait", "-f", "-", "-t", "0"}, pod("readinessProbe: {tcpSocket: {port: web}}"))
-            .status == 3);
+  CHECK(probekit({"wait", "-f", "-", "--strict-variables", "--", "true"},
+                 pod("readinessProbe: {exec: {command: ['true']}}"))
+            .status == 0);
+}
+
+TEST_CASE("wait does not wait for what can never pass") {
+  const Outcome outcome = probekit({"wait", "-f", "-", "-t", "none", "-o", "json"},
+                                   pod("readinessProbe: {tcpSocket: {port: web}}"));
+  CHECK(outcome.status == 3);
+  CHECK(outcome["reason"] == "unknown_port");
 }
 
 TEST_CASE("wait's command does not inherit an ignored SIGPIPE") {
