@@ -7,6 +7,7 @@
 
 #include <probekit/detail/io/exec_attempt.hpp>
 #include <probekit/detail/make_command.hpp>
+#include <probekit/detail/secrets.hpp>
 #include <probekit/match.hpp>
 #include <probekit/prober.hpp>
 #include <probekit/runner.hpp>
@@ -41,7 +42,7 @@ struct BasicExec {
     auto plan = std::make_shared<const detail::ExecPlan>(
         detail::ExecPlan{detail::erase_runner(runner), std::move(*made),
                          detail::shown_command(setup.target, command), expect_exit_codes,
-                         expect_output, setup.role});
+                         expect_output, setup.role, detail::secrets_of(setup.target)});
     return [plan = std::move(plan)](const Attempt& attempt) {
       detail::ExecAttempt::launch(attempt, plan);
     };

@@ -89,14 +89,8 @@ inline constexpr Duration default_timeout =
     natural_role<S> == Role::probe ? Duration{std::chrono::seconds{1}} : no_deadline;
 
 inline Result check_once(asio::io_context& context, Prober prober, Duration timeout) {
-  Result result;
-  bool done = false;
-  prober.async_check(timeout, [&](Result outcome) {
-    result = std::move(outcome);
-    done = true;
-  });
-  run_until(context, done);
-  return result;
+  return await_result(context,
+                      [&](Callback<Result> done) { prober.async_check(timeout, std::move(done)); });
 }
 
 }  // namespace detail

@@ -84,14 +84,8 @@ class Waiter {
 namespace detail {
 
 inline Result wait_once(asio::io_context& context, Waiter waiter, Duration timeout) {
-  Result result;
-  bool done = false;
-  waiter.async_wait(timeout, [&](Result outcome) {
-    result = std::move(outcome);
-    done = true;
-  });
-  run_until(context, done);
-  return result;
+  return await_result(context,
+                      [&](Callback<Result> done) { waiter.async_wait(timeout, std::move(done)); });
 }
 
 }  // namespace detail

@@ -80,7 +80,8 @@ TEST_CASE("cancelling a combination cancels its parts") {
 
 TEST_CASE("negation swaps pass and failure, and keeps unknown") {
   check_success(check_virtually(pk::negate(after(0s, Status::failure))));
-  check_success(check_virtually(pk::negate(after(1h, Status::success))));
+  check_verdict(check_virtually(pk::negate(after(1h, Status::success))), Status::success,
+                Reason::timeout);
   for (const Status pass : {Status::success, Status::warning}) {
     check_verdict(check_virtually(pk::negate(after(0s, pass))), Status::failure, Reason::mismatch);
   }

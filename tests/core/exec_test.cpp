@@ -104,6 +104,13 @@ TEST_CASE("a secret argument stays out of messages") {
         "command timed out: \"sleep $(TIME)s\" timed out after 10ms");
 }
 
+TEST_CASE("a secret that the command prints stays out of the message") {
+  const pk::Target target{.env = {{"TOKEN", "hunter2"}}, .secrets = {"TOKEN"}};
+  const auto result = pk::check(shell("printf 'bad %s' $TOKEN; exit 1"), target, ample);
+  CHECK(result.message == "command exited with 1: bad $(TOKEN)");
+  CHECK(result.output == "bad hunter2");
+}
+
 TEST_CASE("the child inherits no descriptor, signal mask or ignored signal") {
   const pk::detail::Descriptor inheritable{::fcntl(STDERR_FILENO, F_DUPFD, 50)};
   sigset_t blocked{};

@@ -5,6 +5,8 @@
 #include <string>
 #include <thread>
 
+#include <probekit/combinators.hpp>
+
 #include "rig.hpp"
 #include "support/catch.hpp"
 #include "support/operator_new.hpp"
@@ -52,6 +54,14 @@ TEST_CASE("A timeout is unknown if the loop stalled, even when the deadline fire
   CHECK(rig.run_to(1500ms) == "1.2s liveness:S");
   CHECK(rig.starts(script) == "1s 1.2s");
   CHECK(script.interruptions() == 1);
+}
+
+TEST_CASE("A stall does not pass a negated probe either") {
+  Rig rig;
+  REQUIRE(rig.add({.liveness = pk::Probe{pk::negate(Script{"HS"}), 0s, 1s, 200ms}}));
+  rig.run_to(1010ms);
+  rig.clock.stall(170ms);
+  CHECK(rig.run_to(1500ms) == "1.2s liveness:F");
 }
 
 TEST_CASE("Three stalled tries are reported as such, and a stall is not charged to later ones") {

@@ -5,8 +5,10 @@
 #include <new>
 #include <string>
 #include <system_error>
+#include <utility>
 
 #include <probekit/detail/asio.hpp>
+#include <probekit/detail/callback.hpp>
 #include <probekit/detail/io/linux.hpp>
 #include <probekit/result.hpp>
 
@@ -16,6 +18,19 @@ namespace probekit::detail {
 inline void run_until(asio::io_context& context, const bool& done) {
   while (!done && context.run_one() != 0) {
   }
+}
+
+/// Gives `start` a completion handler, and runs the context until that has been called.
+template <std::invocable<Callback<Result>> Start>
+Result await_result(asio::io_context& context, Start start) {
+  Result result;
+  bool done = false;
+  start(Callback<Result>{[&](Result outcome) {
+    result = std::move(outcome);
+    done = true;
+  }});
+  run_until(context, done);
+  return result;
 }
 
 /// Calls `body` with a private context. What goes wrong on our side is unknown, not an exception.

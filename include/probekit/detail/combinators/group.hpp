@@ -79,7 +79,8 @@ inline std::optional<Result> judge_negation(const PartResults& parts) {
     result->message = "the check passed, but was expected to fail";
   } else {
     result->status = Status::success;
-    result->reason = Reason::none;
+    // A timeout stays visible, so that a monitor can still discount one that its own stall caused.
+    if (result->reason != Reason::timeout) result->reason = Reason::none;
     result->message = "failed, as expected: " + result->message;
   }
   return result;

@@ -60,10 +60,4 @@ inline bool has_word(std::string_view text, std::string_view word) {
   return list_has(list, word);
 }
 
-inline std::string lower_case(std::string_view text) {
-  std::string lower{text};
-  std::transform(lower.begin(), lower.end(), lower.begin(), to_lower);
-  return lower;
-}
-
 }  // namespace probekit::detail::http

@@ -10,6 +10,7 @@
 
 #include <probekit/command.hpp>
 #include <probekit/detail/on_unwind.hpp>
+#include <probekit/detail/secrets.hpp>
 #include <probekit/detail/text.hpp>
 #include <probekit/match.hpp>
 #include <probekit/result.hpp>
@@ -26,6 +27,7 @@ struct ExecPlan {
   std::vector<int> expect_exit_codes;
   Match expect_output;
   Role role;
+  Variables secrets;
 };
 
 inline Result judge_exit(const ExecPlan& plan, const Exit& exit, std::string output) {
@@ -42,7 +44,7 @@ inline Result judge_exit(const ExecPlan& plan, const Exit& exit, std::string out
     std::string message =
         plan.role == Role::hook ? "command '" + plan.shown + "' " : std::string{"command "};
     message.append("exited with ").append(std::to_string(exit.code));
-    if (!output.empty()) message.append(": ").append(output);
+    if (!output.empty()) message.append(": ").append(without_secrets(output, plan.secrets));
     result = Result::failure(Reason::exit_code, std::move(message));
   } else if (!plan.expect_output.matches(output)) {
     result = Result::failure(Reason::mismatch,

@@ -31,12 +31,6 @@ inline bool is_made_of(std::string_view text, std::string_view others) {
   });
 }
 
-inline std::string lower_case(std::string_view text) {
-  std::string lower{text};
-  for (char& c : lower) c = to_lower(c);
-  return lower;
-}
-
 inline std::string_view without_indent(std::string_view line) {
   return line.substr(std::min(line.find_first_not_of(" \t\r"), line.size()));
 }

@@ -243,7 +243,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
   /// A failure that the deadline caused says nothing about a target that we were not listening
   /// to. A strategy may give its own reason at the deadline, so the time taken counts too.
   void excuse_stall(const Flight& flight, Result& result) const {
-    if (result.status != Status::failure) return;
+    const bool passed_by_timeout = result && result.reason == Reason::timeout;
+    if (result.status != Status::failure && !passed_by_timeout) return;
     StallMeter stalls = flight.stalls;
     stalls.beat(next_beat_, now());  // A stall may be ending only now.
     const bool by_deadline =

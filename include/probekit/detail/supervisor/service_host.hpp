@@ -14,6 +14,7 @@
 #include <probekit/detail/asio.hpp>
 #include <probekit/detail/blocking.hpp>
 #include <probekit/detail/on_unwind.hpp>
+#include <probekit/detail/secrets.hpp>
 #include <probekit/detail/supervisor/wording.hpp>
 #include <probekit/supervisor.hpp>
 #include <probekit/wait_for.hpp>
@@ -167,7 +168,7 @@ class ServiceHost {
   Result with_output(Result result, const std::string& subject) const {
     result.output = tail_of(output(), max_output_size);
     result.message.insert(0, subject);
-    const std::string shown = without_secrets(result.output, target());
+    const std::string shown = without_secrets(result.output, secrets_of(target()));
     const std::string text = shown.substr(0, shown.find_last_not_of(" \r\n") + 1);
     const std::string line = text.substr(text.rfind('\n') + 1);
     if (!line.empty())

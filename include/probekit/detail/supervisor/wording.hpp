@@ -1,12 +1,12 @@
 #pragma once
 
-#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include <probekit/command.hpp>
+#include <probekit/detail/secrets.hpp>
 #include <probekit/detail/state/supervision.hpp>
 #include <probekit/monitor_events.hpp>
 #include <probekit/result.hpp>
@@ -14,25 +14,6 @@
 #include <probekit/target.hpp>
 
 namespace probekit::detail {
-
-/// What a process said, fit for a message of ours: each secret in it becomes `$(NAME)`.
-inline std::string without_secrets(std::string_view text, const Target& target) {
-  std::string shown;
-  while (!text.empty()) {
-    std::string_view found;
-    std::size_t longest = 0;
-    for (const std::string& name : target.secrets) {
-      const std::string* value = find_variable(target.env, name);
-      if (value == nullptr || value->size() <= longest || !text.starts_with(*value)) continue;
-      found = name;
-      longest = value->size();
-    }
-    if (longest == 0) shown += text.front();
-    if (longest != 0) shown.append("$(").append(found).append(")");
-    text.remove_prefix(longest == 0 ? 1 : longest);
-  }
-  return shown;
-}
 
 /// What follows a process's name, such as `exited with code 1`.
 inline std::string describe_exit(const Exit& exit) {
@@ -46,9 +27,9 @@ inline std::string describe_exit(const Exit& exit) {
 /// Makes one workload's events, in the kubelet's words where it has some.
 class Wording {
  public:
-  explicit Wording(Target target) : target_(std::move(target)) {}
+  explicit Wording(const Target& target) : name_(target.name), secrets_(secrets_of(target)) {}
 
-  const std::string& name() const noexcept { return target_.name; }
+  const std::string& name() const noexcept { return name_; }
 
   Event started() const { return event(EventKind::started, "Started container " + name()); }
 
@@ -67,8 +48,9 @@ class Wording {
     if (result.status == Status::success || (report.extra && !result)) return std::nullopt;
     // As in the kubelet, a command that fails speaks for itself.
     const bool by_output = result.reason == Reason::exit_code && !result.output.empty();
-    Event told = judged(result ? EventKind::probe_warning : EventKind::unhealthy,
-                        title(report.kind), result, by_output ? result.output : result.message);
+    Event told =
+        judged(result ? EventKind::probe_warning : EventKind::unhealthy, title(report.kind), result,
+               by_output ? without_secrets(result.output, secrets_) : result.message);
     told.probe = report.kind;
     return told;
   }
@@ -123,13 +105,13 @@ class Wording {
   Event judged(EventKind kind, std::string_view subject, const Result& result,
                std::string_view cause) const {
     Event told = event(kind, std::string{subject}.append(verb(result.status)));
-    const bool quotes_command = result.reason == Reason::exit_code;
-    told.message += quotes_command ? without_secrets(cause, target_) : std::string{cause};
+    told.message += cause;
     told.result = result;
     return told;
   }
 
-  Target target_;
+  std::string name_;
+  Variables secrets_;
 };
 
 }  // namespace probekit::detail
