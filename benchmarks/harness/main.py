@@ -1,6 +1,6 @@
 """Builds the benchmarks, runs them on loopback, and prints one table.
 
-The exit status is 0 if every target was met, 1 if one was missed, and 2 if the run failed.
+The exit status is 0 if every target was met, 1 if not, and 2 if nothing could be measured.
 """
 
 import argparse
@@ -67,11 +67,15 @@ def measure(arguments: argparse.Namespace, servers: Servers) -> list[Row]:
         if arguments.sections and section not in arguments.sections:
             continue
         print(f"benchmarks: {section}", file=sys.stderr)
-        if section in KINDS:
-            costs[section] = per_probe.measure_cpu(section, servers, arguments.rounds, names)
-            rows += per_probe.cpu_rows(section, costs[section], names)
-        else:
-            rows += OTHER_SECTIONS[section](servers)
+        try:
+            if section in KINDS:
+                costs[section] = per_probe.measure_cpu(section, servers, arguments.rounds, names)
+                rows += per_probe.cpu_rows(section, costs[section], names)
+            else:
+                rows += OTHER_SECTIONS[section](servers)
+        except Failure as failure:
+            print(f"benchmarks: {section}: {failure}", file=sys.stderr)
+            rows.append(Row(section, "no figure: the section failed", met=False))
     if costs:
         arguments.plot.write_text(plot.svg(costs))
         print(f"benchmarks: the plot is in {arguments.plot}", file=sys.stderr)

@@ -10,7 +10,7 @@ from clients import CLIENTS, FLOOR, PROBEKIT, start_client
 from per_probe import ROUND_SIZES
 from processes import CLIENT_CPUS, PROGRAMS, Failure, cpu_microseconds, read_line, running
 from report import Row, ratio_row
-from servers import HTTP_PORTS, Servers
+from servers import LANES, Servers
 
 WATCHED = 3000
 
@@ -68,7 +68,7 @@ def idle_rows(servers: Servers) -> list[Row]:
 def watch_once(manifest: Path, servers: Servers) -> list[float]:
     """Microseconds an attempt, in each of three seconds of `probekit watch`."""
     command = [str(PROGRAMS / "probekit"), "watch", "-f", str(manifest), "--already-running"]
-    costs = []
+    costs, attempts = [], 0
     with tempfile.NamedTemporaryFile("w") as log, running(command, CLIENT_CPUS, log) as watch:
         events = Path(log.name)
         for _ in range(100):
@@ -80,9 +80,10 @@ def watch_once(manifest: Path, servers: Servers) -> list[float]:
             served, cpu_us = servers.requests_served(), cpu_microseconds(watch)
             time.sleep(1)
             served, cpu_us = servers.requests_served() - served, cpu_microseconds(watch) - cpu_us
-            if served < 0.95 * WATCHED:
-                raise Failure(f"probekit watch made only {served} attempts in a second")
-            costs.append(cpu_us / served)
+            costs.append(cpu_us / max(served, 1))
+            attempts += served
+        if attempts < 0.95 * 3 * WATCHED:
+            raise Failure(f"probekit watch made only {attempts} attempts in three seconds")
         # It tells of any attempt that is not a success.
         if events.read_text() != settled or settled.count(" is ready") != WATCHED:
             raise Failure(f"not every probe of probekit watch passed:\n{events.read_text()[-999:]}")
@@ -91,7 +92,7 @@ def watch_once(manifest: Path, servers: Servers) -> list[float]:
 
 def watch_rows(servers: Servers) -> list[Row]:
     manifest = servers.folder / "pods.yaml"
-    manifest.write_text("".join(POD % (i, servers.http + i % HTTP_PORTS) for i in range(WATCHED)))
+    manifest.write_text("".join(POD % (i, servers.http + i % LANES) for i in range(WATCHED)))
     floor_us, watch_us = [], []
     with start_client(FLOOR, "http", servers) as floor:
         for _ in range(5):

@@ -169,8 +169,10 @@ void idle(int first_port) {
   const std::size_t bytes = (heap_bytes() - heap_before) / targets;
 
   const long sleeps_before = sleeps();
-  rig.io.run_for(5s);
-  // One sleep ends with run_for itself.
+  // Not run_for, which wakes every second. This timer accounts for one wake-up.
+  asio::steady_timer end{rig.io, 5s};
+  end.async_wait([&](asio::error_code) { rig.io.stop(); });
+  rig.io.run();
   std::cout << R"({"bytes": )" << bytes << R"(, "wake_ups": )" << sleeps() - sleeps_before - 1
             << "}\n";
 }
