@@ -80,7 +80,7 @@ void build_and_parse_grpc_call(benchmark::State& state) {
 }
 
 void count_toward_threshold(benchmark::State& state) {
-  pk::ThresholdPolicy policy;
+  pk::AnyThresholdPolicy policy;
   unsigned turn = 0;
   repeat(state, [&] {
     const auto outcome = ++turn % 8 < 4 ? pk::Outcome::success : pk::Outcome::failure;

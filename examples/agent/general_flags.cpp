@@ -32,9 +32,9 @@ void set_address(Options& o, Value v) {
 }
 
 void set_expansion(Options& o, Value v) {
-  using pk::manifest::Expansion;
-  o.manifest.expansion =
-      read_choice<Expansion>(v, {{"kubelet", Expansion::kubelet}, {"all", Expansion::all}});
+  using pk::manifest::ExpansionScope;
+  o.manifest.expansion = read_choice<ExpansionScope>(
+      v, {{"kubelet", ExpansionScope::kubelet}, {"all", ExpansionScope::all}});
 }
 
 void set_format(Options& o, Value v) {

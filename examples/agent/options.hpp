@@ -68,7 +68,7 @@ struct ManifestFlags {
   std::vector<pk::manifest::Slot> slots{};
   std::vector<PortFlag> ports{};
   std::string address = "127.0.0.1";
-  pk::manifest::Expansion expansion = pk::manifest::Expansion::kubelet;
+  pk::manifest::ExpansionScope expansion = pk::manifest::ExpansionScope::kubelet;
   std::size_t max_size = pk::manifest::default_max_size;
 };
 
@@ -87,7 +87,7 @@ struct HttpFlags {
   std::vector<pk::StatusRange> expect_status{};
   std::string expect_body{};
   std::vector<pk::HeaderMatch> expect_headers{};
-  pk::RedirectPolicy redirects{};
+  pk::RedirectOptions redirects{};
   pk::HttpProtocol protocol = pk::HttpProtocol::automatic;
 };
 

@@ -114,9 +114,9 @@ std::string choices(const std::vector<Container>& containers, std::string Contai
 pk::manifest::Options manifest_options(const Options& options, const std::string& file) {
   const ManifestFlags& flags = options.manifest;
   pk::manifest::Options how{.name = file == "-" ? "<stdin>" : file,
-                            .expansion = flags.expansion,
+                            .expansion_scope = flags.expansion,
                             .address = flags.address,
-                            .variables = options.variables,
+                            .env = options.variables,
                             .max_size = flags.max_size};
   if (!flags.slots.empty()) how.bare_slot = flags.slots.front();
   return how;

@@ -53,9 +53,9 @@ pk::Expected<std::uint16_t> free_port() {
 pk::Expected<pk::Workload> load_workload(const fs::path& pid_file) {
   const auto port = free_port();
   if (!port) return port.error();
-  // The kubelet expands nothing in a hook's command; `Expansion::all` does.
-  auto manifest = pk::manifest::load(pod, {.expansion = pk::manifest::Expansion::all,
-                                           .variables = {
+  // The kubelet expands nothing in a hook's command; `ExpansionScope::all` does.
+  auto manifest = pk::manifest::load(pod, {.expansion_scope = pk::manifest::ExpansionScope::all,
+                                           .env = {
                                                {"DEMO", fs::read_symlink("/proc/self/exe")},
                                                {"PID_FILE", pid_file},
                                                {"PORT", std::to_string(*port)},

@@ -117,7 +117,7 @@ struct RetryOptions {
   /// How many times in all, at least 1.
   int tries = 3;
   /// The wait between two tries. Zero: none.
-  Duration pause = std::chrono::milliseconds{100};
+  Duration interval = std::chrono::milliseconds{100};
   /// The most that one try may take, above zero. Default: all that is left of the deadline.
   Duration try_timeout = no_deadline;
 };
@@ -128,7 +128,7 @@ struct RetryOptions {
 template <Strategy S>
 Combined<S> retry(S strategy, RetryOptions options = {}) {
   return Combined<S>{detail::Retry{detail::AnyStrategy{std::move(strategy)}, options.tries,
-                                   options.pause, options.try_timeout}};
+                                   options.interval, options.try_timeout}};
 }
 
 /// A probe or hook that calls `function`, which returns a `Result` or a `bool`. It runs on the

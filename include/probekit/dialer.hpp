@@ -23,9 +23,10 @@ using ConnectHandler = std::function<void(asio::error_code)>;
 /// executor, inline if it likes. We cancel by closing the socket, which lives as long as the
 /// handler does.
 template <class D>
-concept Dialer = std::copy_constructible<D> &&
-                 requires(D& dialer, Socket& socket, const Endpoint& endpoint,
-                          ConnectHandler done) { dialer.connect(socket, endpoint, done); };
+concept Dialer =
+    requires(D& dialer, Socket& socket, const Endpoint& endpoint, ConnectHandler done) {
+      dialer.connect(socket, endpoint, done);
+    } && std::copy_constructible<D>;
 
 /// Connects directly.
 struct DefaultDialer {

@@ -26,7 +26,7 @@ inline std::string format_duration(Duration duration) {
 
 /// Reads a duration as Go and Kubernetes write it: numbers, each with a unit out of `ns`, `us`,
 /// `ms`, `s`, `m` and `h`. Only `0` needs no unit. Negative durations are refused.
-inline Expected<Duration> parse_duration(std::string_view text) {
+[[nodiscard]] inline Expected<Duration> parse_duration(std::string_view text) {
   const auto nanoseconds = detail::parse_nanoseconds(text);
   if (nanoseconds) return Duration{*nanoseconds};
   return Error{"invalid duration " + detail::quote(text) + ": " + nanoseconds.error().message};

@@ -35,7 +35,9 @@ class Expected {
   Expected(E error) : state_(std::in_place_index<1>, std::move(error)) {}
 
   /// True if there is a value.
-  explicit operator bool() const noexcept { return state_.index() == 0; }
+  bool has_value() const noexcept { return state_.index() == 0; }
+  /// True if there is a value.
+  explicit operator bool() const noexcept { return has_value(); }
 
   /// The value, which must be there.
   T& operator*() & noexcept { return *held<0>(state_); }
@@ -71,7 +73,9 @@ class Expected<void, E> {
   Expected(E error) : error_(std::move(error)) {}
 
   /// True on success.
-  explicit operator bool() const noexcept { return !error_; }
+  bool has_value() const noexcept { return !error_; }
+  /// True on success.
+  explicit operator bool() const noexcept { return has_value(); }
 
   /// The error, which must be there.
   const E& error() const noexcept {

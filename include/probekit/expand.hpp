@@ -72,8 +72,8 @@ inline const std::string* find_variable(const Variables& variables, std::string_
 
 /// Replaces each `$(NAME)` as the kubelet does: in one pass, with `$$` giving `$`, and without
 /// looking inside the values. It fails in strict mode, or if the result is over 16 MiB.
-inline Expected<std::string> expand(std::string_view text, const Variables& variables,
-                                    ExpandOptions options = {}) {
+[[nodiscard]] inline Expected<std::string> expand(std::string_view text, const Variables& variables,
+                                                  ExpandOptions options = {}) {
   const auto find = [&](std::string_view name) { return detail::find_variable(variables, name); };
   return detail::expand_with(text, find, options);
 }
@@ -88,8 +88,9 @@ inline std::string escape(std::string_view text) {
 
 /// Adds `definitions` to `variables` in order, expanding each from what is defined so far, like a
 /// container's `env`. It fails in strict mode, or if the values come to over 16 MiB.
-inline Expected<Variables> expand_variables(const std::vector<Variable>& definitions,
-                                            Variables variables = {}, ExpandOptions options = {}) {
+[[nodiscard]] inline Expected<Variables> expand_variables(const std::vector<Variable>& definitions,
+                                                          Variables variables = {},
+                                                          ExpandOptions options = {}) {
   std::size_t total = 0;
   for (const auto& [name, written] : definitions) {
     auto value = expand(written, variables, options);

@@ -57,7 +57,7 @@ struct BasicHttpGet {
   /// Headers that the final reply must have. Default: none.
   std::vector<HeaderMatch> expect_headers{};
   /// Which redirects to follow, and with what.
-  RedirectPolicy redirects{};
+  RedirectOptions redirects{};
   /// HTTP/1.1 or HTTP/2.
   HttpProtocol protocol = HttpProtocol::automatic;
   /// A `Tls{...}` means HTTPS and nothing else: a redirect to `http://` fails. Default: as in the
@@ -68,7 +68,7 @@ struct BasicHttpGet {
 
   /// Fills `scheme`, `basic_auth`, `host`, `port` and `path` from an `http://` or `https://` URL.
   /// It is split before any `$(VAR)` is expanded, so a value stays within its part.
-  static Expected<BasicHttpGet> from_url(std::string_view url)
+  [[nodiscard]] static Expected<BasicHttpGet> from_url(std::string_view url)
     requires std::default_initializable<D>
   {
     auto parts = detail::http::split_url_template(url);

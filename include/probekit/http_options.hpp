@@ -81,7 +81,7 @@ enum class CredentialScope : std::uint8_t {
 };
 
 /// What to do about 301, 302, 303, 307 and 308. The defaults are the kubelet's.
-struct RedirectPolicy {
+struct RedirectOptions {
   /// Which to follow.
   Follow follow = Follow::same_host;
   /// How many to follow, from 0 to 100. One more is a failure, so with 0 the first is.
@@ -90,7 +90,7 @@ struct RedirectPolicy {
   CredentialScope credentials = CredentialScope::same_host;
 
   /// True if all members are equal.
-  friend bool operator==(const RedirectPolicy&, const RedirectPolicy&) = default;
+  friend bool operator==(const RedirectOptions&, const RedirectOptions&) = default;
 };
 
 }  // namespace probekit

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdint>
+#include <ostream>
 #include <string_view>
 
 #include <probekit/duration.hpp>
@@ -33,6 +34,11 @@ enum class RestartPolicy : std::uint8_t {
 constexpr std::string_view to_string(RestartPolicy policy) noexcept {
   if (policy == RestartPolicy::always) return "Always";
   return policy == RestartPolicy::on_failure ? "OnFailure" : "Never";
+}
+
+/// Prints `to_string(policy)`.
+inline std::ostream& operator<<(std::ostream& out, RestartPolicy policy) {
+  return out << to_string(policy);
 }
 
 /// The delays between an exit and the next start. The first restart has none. The defaults are the

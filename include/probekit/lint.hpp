@@ -24,9 +24,9 @@ struct Findings {
   std::vector<Diagnostic> notes{};
 };
 
-/// Checks YAML or JSON text. It runs nothing. Under `Expansion::all` there is no advice on where
-/// the kubelet leaves `$(VAR)` alone.
-inline Findings lint(std::string_view text, const Options& options = {}) {
+/// Checks YAML or JSON text. It runs nothing. Under `ExpansionScope::all` there is no advice on
+/// where the kubelet leaves `$(VAR)` alone.
+[[nodiscard]] inline Findings lint(std::string_view text, const Options& options = {}) {
   namespace impl = detail::manifest;
   impl::Report report{options, impl::Purpose::lint};
   impl::Contents contents = impl::read_contents(text, options, report);
@@ -40,13 +40,13 @@ inline Findings lint(std::string_view text, const Options& options = {}) {
 }
 
 /// Checks all that is left of a stream.
-inline Findings lint(std::istream& input, const Options& options = {}) {
+[[nodiscard]] inline Findings lint(std::istream& input, const Options& options = {}) {
   const auto text = detail::manifest::read_stream(input, options);
   return text ? lint(*text, options) : Findings{.errors = {text.error()}};
 }
 
 /// Checks a file.
-inline Findings lint_file(const std::filesystem::path& path, Options options = {}) {
+[[nodiscard]] inline Findings lint_file(const std::filesystem::path& path, Options options = {}) {
   if (options.name.empty()) options.name = path.string();
   const auto text = detail::manifest::read_file(path, options);
   return text ? lint(*text, options) : Findings{.errors = {text.error()}};

@@ -37,7 +37,7 @@ struct Manifest {
 
 /// Reads YAML or JSON text, in UTF-8 or UTF-16. It runs nothing and opens no socket. It reads
 /// nothing but `text` and, for variables that refer to the node, this machine's name and size.
-inline Manifest load(std::string_view text, const Options& options = {}) {
+[[nodiscard]] inline Manifest load(std::string_view text, const Options& options = {}) {
   namespace impl = detail::manifest;
   impl::Report report{options, impl::Purpose::load};
   impl::Contents contents = impl::read_contents(text, options, report);
@@ -55,20 +55,20 @@ inline Manifest load(std::string_view text, const Options& options = {}) {
 }
 
 /// Reads all that is left of a stream.
-inline Manifest load(std::istream& input, const Options& options = {}) {
+[[nodiscard]] inline Manifest load(std::istream& input, const Options& options = {}) {
   const auto text = detail::manifest::read_stream(input, options);
   return text ? load(*text, options) : Manifest{.errors = {text.error()}};
 }
 
 /// Reads a file.
-inline Manifest load_file(const std::filesystem::path& path, Options options = {}) {
+[[nodiscard]] inline Manifest load_file(const std::filesystem::path& path, Options options = {}) {
   if (options.name.empty()) options.name = path.string();
   const auto text = detail::manifest::read_file(path, options);
   return text ? load(*text, options) : Manifest{.errors = {text.error()}};
 }
 
 /// The probe that `check` describes. It fails if the check is unresolved, or is a sleep.
-inline Expected<Probe> to_probe(const Check& check) {
+[[nodiscard]] inline Expected<Probe> to_probe(const Check& check) {
   if (check.unresolved) return Error{to_string(*check.unresolved)};
   Probe probe{.initial_delay = check.initial_delay,
               .period = check.period,
@@ -86,7 +86,7 @@ inline Expected<Probe> to_probe(const Check& check) {
 
 /// The hook that `check` describes. It fails if the check is unresolved. A `tcpSocket` hook fails
 /// only when it is run, as in the kubelet.
-inline Expected<LifecycleHandler> to_hook(const Check& check) {
+[[nodiscard]] inline Expected<LifecycleHandler> to_hook(const Check& check) {
   if (check.unresolved) return Error{to_string(*check.unresolved)};
   if (const auto* exec = std::get_if<Exec>(&check.action)) return LifecycleHandler{*exec};
   if (const auto* http = std::get_if<HttpGet>(&check.action)) return LifecycleHandler{*http};
@@ -95,7 +95,7 @@ inline Expected<LifecycleHandler> to_hook(const Check& check) {
 }
 
 /// A container's probes, for `Monitor::add`. It fails if one of them is unresolved.
-inline Expected<Probes> to_probes(const Container& container) {
+[[nodiscard]] inline Expected<Probes> to_probes(const Container& container) {
   Probes probes;
   for (const Check& check : container.checks) {
     if (is_hook(check.slot)) continue;
@@ -111,7 +111,7 @@ inline Expected<Probes> to_probes(const Container& container) {
 }
 
 /// A container's hooks and stop signal. It fails if a hook is unresolved.
-inline Expected<Lifecycle> to_lifecycle(const Container& container) {
+[[nodiscard]] inline Expected<Lifecycle> to_lifecycle(const Container& container) {
   Lifecycle lifecycle{.stop_signal = container.stop_signal};
   for (const Check& check : container.checks) {
     if (!is_hook(check.slot)) continue;
@@ -124,7 +124,7 @@ inline Expected<Lifecycle> to_lifecycle(const Container& container) {
 
 /// All that `Supervisor::start` needs; the command is `command`, then `args`. It fails if anything
 /// is unresolved, or if `command` is empty: set it first, since only the image knows its own.
-inline Expected<Workload> to_workload(const Container& container) {
+[[nodiscard]] inline Expected<Workload> to_workload(const Container& container) {
   if (container.unresolved) return Error{to_string(*container.unresolved)};
   if (container.command.empty()) {
     return Error{to_string(Diagnostic{.file = container.file,

@@ -35,6 +35,9 @@ constexpr std::string_view to_string(Slot slot) noexcept {
   return slot == Slot::liveness ? "liveness" : "readiness";
 }
 
+/// Prints `to_string(slot)`.
+inline std::ostream& operator<<(std::ostream& out, Slot slot) { return out << to_string(slot); }
+
 /// Something to say about one place in a manifest.
 struct Diagnostic {
   /// The input's name.
@@ -62,7 +65,7 @@ inline std::ostream& operator<<(std::ostream& out, const Diagnostic& diagnostic)
 }
 
 /// Where `$(VAR)` is expanded.
-enum class Expansion : std::uint8_t {
+enum class ExpansionScope : std::uint8_t {
   kubelet,  ///< Only in an exec probe's command, and only from `env[].value` as written.
   all,      ///< In every command, host, path, header value and service, from the whole environment.
 };
@@ -107,12 +110,12 @@ struct Options {
   /// What diagnostics call the input. Default: the file's path, or else `manifest`.
   std::string name{};
   /// Where `$(VAR)` is expanded. Default: where the kubelet does.
-  Expansion expansion = Expansion::kubelet;
+  ExpansionScope expansion_scope = ExpansionScope::kubelet;
   /// Every target's address, and the value of `status.podIP` and `status.hostIP`.
   std::string address = "127.0.0.1";
   /// Added to every container's environment, as written. They win over the manifest's, and so
   /// stand in for unresolved ones. If there are any, they stand in for an unresolved `envFrom` too.
-  Variables variables{};
+  Variables env{};
   /// Asked for what the input does not hold. Default: nobody is.
   Resolver resolver{};
   /// The slot of a document that is only a probe or hook. Default: readiness.

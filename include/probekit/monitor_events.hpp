@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <ostream>
 #include <string>
 #include <string_view>
 
@@ -76,6 +77,14 @@ constexpr std::string_view to_string(Change change) noexcept {
       break;
   }
   return "liveness_failed";
+}
+
+/// Prints `to_string(phase)`.
+inline std::ostream& operator<<(std::ostream& out, Phase phase) { return out << to_string(phase); }
+
+/// Prints `to_string(change)`.
+inline std::ostream& operator<<(std::ostream& out, Change change) {
+  return out << to_string(change);
 }
 
 /// A change in a target's state. It owns its members, so it can be kept.

@@ -36,36 +36,36 @@ inline Probes kubeadm_probes(HttpGet request, ComponentPaths paths) {
 
 /// The probes that kubeadm gives a control plane. Each has a timeout of 15 s. Startup and liveness
 /// begin after 10 s, run every 10 s, and fail after 24 and 8 failures; readiness runs every second
-/// and fails after 3. HTTPS is unverified. An empty `address` means the target's.
+/// and fails after 3. HTTPS is unverified. An empty `host` means the target's address.
 namespace probekit::presets {
 
 /// kube-apiserver, over HTTPS: `/livez` for startup and liveness, `/readyz` for readiness.
 /// It listens on the address that it advertises, so the default is the target's.
-inline Probes api_server(std::string address = {}, Port port = 6443) {
+inline Probes api_server(std::string host = {}, Port port = 6443) {
   return detail::kubeadm_probes(
-      {.host = std::move(address), .port = std::move(port), .scheme = Scheme::https},
+      {.host = std::move(host), .port = std::move(port), .scheme = Scheme::https},
       {.startup = "/livez", .liveness = "/livez", .readiness = "/readyz"});
 }
 
 /// kube-controller-manager, over HTTPS: `/healthz` for startup and liveness, and no readiness.
-inline Probes controller_manager(std::string address = "127.0.0.1", Port port = 10257) {
+inline Probes controller_manager(std::string host = "127.0.0.1", Port port = 10257) {
   return detail::kubeadm_probes(
-      {.host = std::move(address), .port = std::move(port), .scheme = Scheme::https},
+      {.host = std::move(host), .port = std::move(port), .scheme = Scheme::https},
       {.startup = "/healthz", .liveness = "/healthz", .readiness = nullptr});
 }
 
 /// kube-scheduler, over HTTPS: `/livez` for startup and liveness, `/readyz` for readiness.
-inline Probes scheduler(std::string address = "127.0.0.1", Port port = 10259) {
+inline Probes scheduler(std::string host = "127.0.0.1", Port port = 10259) {
   return detail::kubeadm_probes(
-      {.host = std::move(address), .port = std::move(port), .scheme = Scheme::https},
+      {.host = std::move(host), .port = std::move(port), .scheme = Scheme::https},
       {.startup = "/livez", .liveness = "/livez", .readiness = "/readyz"});
 }
 
 /// etcd's metrics port, over HTTP: `/livez` for liveness, `/readyz` for startup and readiness.
 /// etcd 3.4 has neither path.
-inline Probes etcd(std::string address = "127.0.0.1", Port port = 2381) {
+inline Probes etcd(std::string host = "127.0.0.1", Port port = 2381) {
   return detail::kubeadm_probes(
-      {.host = std::move(address), .port = std::move(port), .scheme = Scheme::http},
+      {.host = std::move(host), .port = std::move(port), .scheme = Scheme::http},
       {.startup = "/readyz", .liveness = "/livez", .readiness = "/readyz"});
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <ostream>
 #include <string>
 #include <string_view>
 
@@ -30,6 +31,11 @@ inline constexpr std::array<ProbeKind, 3> probe_kinds{ProbeKind::startup, ProbeK
 constexpr std::string_view to_string(ProbeKind kind) noexcept {
   if (kind == ProbeKind::startup) return "startup";
   return kind == ProbeKind::liveness ? "liveness" : "readiness";
+}
+
+/// Prints `to_string(kind)`.
+inline std::ostream& operator<<(std::ostream& out, ProbeKind kind) {
+  return out << to_string(kind);
 }
 
 /// The shortest period or timeout of a `Probe`.
@@ -64,7 +70,7 @@ struct Probe {
   /// unknown either way.
   bool errors_as_failures{false};
   /// Turns outcomes into verdicts; default `Consecutive`. Each target gets its own copy.
-  ThresholdPolicy policy{};
+  AnyThresholdPolicy policy{};
 };
 
 /// The probes of one target. One that is absent passes.
@@ -135,7 +141,7 @@ inline std::string probe_fault(const Probe& probe, ProbeKind kind) {
 
 /// Checks the rules that `Probe` states. The error names the first member at fault, as in
 /// "liveness.success_threshold must be 1, not 2".
-inline Expected<void> validate(const Probes& probes) {
+[[nodiscard]] inline Expected<void> validate(const Probes& probes) {
   for (const ProbeKind kind : probe_kinds) {
     const std::optional<Probe>& probe = probes[kind];
     const std::string fault = probe ? detail::probe_fault(*probe, kind) : std::string{};

@@ -14,10 +14,9 @@ namespace probekit {
 /// `spawn` must not block. It calls `events` on `executor`, `on_exit` once and last.
 template <class R>
 concept Runner =
-    std::copy_constructible<R> &&
     requires(R& runner, const Executor& executor, const Command& command, ProcessEvents events) {
       { runner.spawn(executor, command, events) } -> std::convertible_to<SendSignal>;
-    };
+    } && std::copy_constructible<R>;
 
 /// Starts commands as children of this process, without a shell. Each leads a session of its own,
 /// reads from /dev/null, and inherits no other descriptor, no signal mask and no ignored signal.

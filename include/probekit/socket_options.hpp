@@ -8,6 +8,7 @@
 namespace probekit {
 namespace detail {
 class TlsProvider;
+struct TlsSlotAccess;
 }  // namespace detail
 
 /// Which of a host's addresses may be used.
@@ -35,18 +36,28 @@ class TlsSlot {
  public:
   /// No settings.
   TlsSlot() = default;
-  /// For the library's use.
-  explicit TlsSlot(std::shared_ptr<const detail::TlsProvider> provider) noexcept
-      : provider_(std::move(provider)) {}
 
   /// True if it has been filled.
   explicit operator bool() const noexcept { return provider_ != nullptr; }
 
-  /// For the library's use.
-  const std::shared_ptr<const detail::TlsProvider>& provider() const noexcept { return provider_; }
-
  private:
+  friend struct detail::TlsSlotAccess;
+  explicit TlsSlot(std::shared_ptr<const detail::TlsProvider> provider) noexcept
+      : provider_(std::move(provider)) {}
+
   std::shared_ptr<const detail::TlsProvider> provider_;
 };
 
+namespace detail {
+
+struct TlsSlotAccess {
+  static TlsSlot fill(std::shared_ptr<const TlsProvider> provider) noexcept {
+    return TlsSlot{std::move(provider)};
+  }
+  static const std::shared_ptr<const TlsProvider>& provider(const TlsSlot& slot) noexcept {
+    return slot.provider_;
+  }
+};
+
+}  // namespace detail
 }  // namespace probekit

@@ -14,6 +14,9 @@
 #include <probekit/target.hpp>
 
 namespace probekit {
+namespace detail {
+class AttemptDriver;
+}  // namespace detail
 
 /// What a strategy is run as. One that suits only one says so in a `static constexpr Role role`.
 enum class Role : std::uint8_t {
@@ -53,10 +56,6 @@ class Attempt {
 
     detail::AttemptState* state_;
   };
-
-  /// For the library's use.
-  explicit Attempt(std::shared_ptr<detail::AttemptState> state) noexcept
-      : state_(std::move(state)) {}
 
   /// Another handle on the same run.
   Attempt(const Attempt&) = default;
@@ -98,6 +97,10 @@ class Attempt {
   void finish(Result result) const { state_->finish(std::move(result)); }
 
  private:
+  friend class detail::AttemptDriver;
+  explicit Attempt(std::shared_ptr<detail::AttemptState> state) noexcept
+      : state_(std::move(state)) {}
+
   std::shared_ptr<detail::AttemptState> state_;
 };
 

@@ -46,7 +46,7 @@ struct Decision {
 /// it needs to remember. It must be pure: no clock, no I/O, no state shared between copies, and
 /// no calls to the `Monitor`, which runs it under a lock.
 template <class P>
-concept Policy =
+concept ThresholdPolicy =
     std::is_invocable_r_v<Decision, P&, Outcome, Thresholds> && std::copy_constructible<P>;
 
 /// The kubelet's policy: a verdict once enough equal outcomes have come in a row.
@@ -69,16 +69,17 @@ class Consecutive {
   Outcome last_{Outcome::success};
 };
 
-/// Holds any `Policy` by value. A copy has the state of the original, and goes its own way.
-class ThresholdPolicy {
+/// Holds any `ThresholdPolicy` by value. A copy has the state of the original, and goes its own
+/// way.
+class AnyThresholdPolicy {
  public:
   /// Holds `Consecutive`.
-  ThresholdPolicy() : policy_{Consecutive{}} {}
+  AnyThresholdPolicy() : policy_{Consecutive{}} {}
 
   /// Holds `policy`.
   template <class P>
-    requires(!std::same_as<P, ThresholdPolicy> && Policy<P>)
-  ThresholdPolicy(P policy)  // NOLINT(*-explicit-*): `.policy = Mine{}` is the intended use.
+    requires(!std::same_as<P, AnyThresholdPolicy> && ThresholdPolicy<P>)
+  AnyThresholdPolicy(P policy)  // NOLINT(*-explicit-*): `.policy = Mine{}` is the intended use.
       : policy_{std::move(policy)} {}
 
   /// Gives the policy its next outcome.

@@ -63,8 +63,9 @@ struct Tls {
 
   /// Fills a strategy's `tls` member.
   operator TlsSlot() const {
-    return TlsSlot{std::make_shared<const detail::tls::Provider>(detail::tls::Settings{
-        credentials.shared_, server_name, expiry_warning, min_version, resume_sessions})};
+    return detail::TlsSlotAccess::fill(
+        std::make_shared<const detail::tls::Provider>(detail::tls::Settings{
+            credentials.shared_, server_name, expiry_warning, min_version, resume_sessions}));
   }
 };
 

@@ -70,7 +70,7 @@ inline std::string floor_fault(std::string_view field, Duration value, Duration 
 }  // namespace detail
 
 /// Checks the rules that `Workload` and its parts state. The error names the first member at fault.
-inline Expected<void> validate(const Workload& workload) {
+[[nodiscard]] inline Expected<void> validate(const Workload& workload) {
   if (workload.command.empty()) return Error{"command must not be empty"};
   const BackOff& back_off = workload.back_off;
   for (const std::string& fault : {
@@ -89,7 +89,7 @@ inline Expected<void> validate(const Workload& workload) {
 }
 
 /// Checks that the signal is one, and that the grace period is not negative.
-inline Expected<void> validate(const StopOptions& options) {
+[[nodiscard]] inline Expected<void> validate(const StopOptions& options) {
   std::string fault = detail::signal_fault("signal", options.signal.value_or(SIGTERM));
   if (fault.empty()) fault = detail::floor_fault("grace", options.grace.value_or(Duration{}), {});
   if (!fault.empty()) return Error{std::move(fault)};

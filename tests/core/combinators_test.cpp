@@ -99,21 +99,21 @@ TEST_CASE("retry tries until a pass, the last try or the deadline") {
 
   const ScriptedStrategy failing{Status::failure};
   CHECK(check_virtually(pk::retry(failing)).message == "try 3 of 3: scripted failure");
-  CHECK(failing.attempts().size() == 3);
+  CHECK(failing.attempts() == 3);
 
-  const auto cut = check_virtually(pk::retry(failing, {.tries = 99, .pause = 400ms}));
+  const auto cut = check_virtually(pk::retry(failing, {.tries = 99, .interval = 400ms}));
   CHECK(cut.message == "try 3 of 99: scripted failure");
   CHECK(cut.timings.total == 800ms);
 
   const auto hung = check_virtually(
-      pk::retry(after(1h, Status::success), {.tries = 9, .pause = 0s, .try_timeout = 400ms}));
+      pk::retry(after(1h, Status::success), {.tries = 9, .interval = 0s, .try_timeout = 400ms}));
   check_verdict(hung, Status::failure, Reason::timeout);
   CHECK_THAT(hung.message, StartsWith("try 3 of 9"));
   CHECK(hung.timings.total == 1s);
 }
 
 TEST_CASE("a try that had only the remains of the deadline changes no verdict") {
-  const pk::RetryOptions options{.tries = 99, .pause = 0s};
+  const pk::RetryOptions options{.tries = 99, .interval = 0s};
   const auto healthy = after(300ms, Status::success);
   check_verdict(check_virtually(pk::retry(pk::negate(healthy), options)), Status::failure,
                 Reason::mismatch);

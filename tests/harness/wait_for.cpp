@@ -61,7 +61,7 @@ struct Wait {
   /// When the attempts began, in milliseconds.
   std::vector<long> times() const {
     std::vector<long> found;
-    for (const pk::TimePoint time : script.attempts()) found.push_back((time - began) / 1ms);
+    for (const pk::TimePoint time : script.attempt_times()) found.push_back((time - began) / 1ms);
     return found;
   }
 

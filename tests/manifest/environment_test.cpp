@@ -181,11 +181,11 @@ TEST_CASE("an unresolved variable stops only what needs it") {
   CHECK_FALSE(mf::to_probes(container));
   CHECK_FALSE(mf::to_workload(container));
 
-  const auto all = only_container(text, {.expansion = mf::Expansion::all});
+  const auto all = only_container(text, {.expansion_scope = mf::ExpansionScope::all});
   CHECK_FALSE(mf::to_probe(all.checks.at(1)));
   CHECK(mf::to_probe(all.checks.at(2)));
 
-  const auto supplied = only_container(text, {.variables = {{"KEY", "k$$"}, {"OPEN", "b"}}});
+  const auto supplied = only_container(text, {.env = {{"KEY", "k$$"}, {"OPEN", "b"}}});
   CHECK(mf::to_workload(supplied));
   CHECK(supplied.target.env ==
         pk::Variables{{"KEY", "k$$"}, {"AUTH", "Bearer k$$"}, {"OPEN", "b"}});
@@ -196,11 +196,11 @@ TEST_CASE("an unresolved envFrom might define any name") {
   const std::string text = pod(R"(envFrom: [{configMapRef: {name: gone}}],
       env: [{name: A, value: a}], livenessProbe: {httpGet: {port: 1, path: /$(A)}},
       readinessProbe: {httpGet: {port: 1, path: /$(B)}})");
-  const auto container = only_container(text, {.expansion = mf::Expansion::all});
+  const auto container = only_container(text, {.expansion_scope = mf::ExpansionScope::all});
   CHECK(container.unresolved);
   CHECK_FALSE(container.checks.at(0).unresolved);
   CHECK(container.checks.at(1).unresolved);
-  const auto supplied = loaded(text, {.variables = {{"B", "b"}}});
+  const auto supplied = loaded(text, {.env = {{"B", "b"}}});
   CHECK_FALSE(supplied.containers.at(0).unresolved);
   CHECK_THAT(lines(supplied.notes), ContainsSubstring("stand in for it"));
 }
@@ -212,10 +212,10 @@ TEST_CASE("an exec probe is expanded as the kubelet does, or from everything") {
       livenessProbe: {exec: {command: [$(A), $(B), $(T), $(HOST), $$(A), $(A]}})") +
                            data_objects;
   CHECK(arguments(only_container(text)) == Strings{"last", "$(A)$$", "", "$(HOST)", "$(A)", "$(A"});
-  const auto all = only_container(text, {.expansion = mf::Expansion::all});
+  const auto all = only_container(text, {.expansion_scope = mf::ExpansionScope::all});
   CHECK(arguments(all) == Strings{"last", "first$", "s3cr3t", "db", "$(A)", "$(A"});
   CHECK(std::get<pk::Exec>(all.checks.at(0).action).command.at(2) == "$(T)");
-  const auto supplied = only_container(text, {.variables = {{"T", "mine"}}});
+  const auto supplied = only_container(text, {.env = {{"T", "mine"}}});
   CHECK(arguments(supplied).at(2) == "mine");
   CHECK(std::get<pk::Exec>(supplied.checks.at(0).action).command.at(2) == "$(T)");
 }
@@ -224,7 +224,8 @@ TEST_CASE("hooks and requests are expanded only on request") {
   const std::string env = "env: [{name: A, value: a}], ";
   const std::string hook = pod(env + "lifecycle: {preStop: {exec: {command: [$(A), $$]}}}");
   CHECK(arguments(only_container(hook)) == Strings{"$(A)", "$$"});
-  CHECK(arguments(only_container(hook, {.expansion = mf::Expansion::all})) == Strings{"a", "$"});
+  CHECK(arguments(only_container(hook, {.expansion_scope = mf::ExpansionScope::all})) ==
+        Strings{"a", "$"});
   const auto checks = only_container(pod(env + R"(
       livenessProbe: {httpGet: {port: 1, host: $(A), path: $(A), httpHeaders: [{name: a, value: $(A)}]}},
       readinessProbe: {tcpSocket: {port: 1, host: $(A)}},

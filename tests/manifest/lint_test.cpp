@@ -112,5 +112,6 @@ TEST_CASE("lint advises beside errors") {
 }
 
 TEST_CASE("lint does not warn of unexpanded variables when all are expanded") {
-  CHECK(advice_on(pod(pre_stop_running("echo, $(A)")), {.expansion = mf::Expansion::all}) == "");
+  CHECK(advice_on(pod(pre_stop_running("echo, $(A)")),
+                  {.expansion_scope = mf::ExpansionScope::all}) == "");
 }

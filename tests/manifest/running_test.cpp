@@ -53,7 +53,7 @@ TEST_CASE("a failing hook's message shows no secret") {
       env: [{name: T, valueFrom: {secretKeyRef: {name: s, key: k}}}, {name: U, value: x$(T)}],
       lifecycle: {postStart: {exec: {command: [test, $(U), '!=', x$(T)]}}})") +
                          "--- {kind: Secret, metadata: {name: s}, stringData: {k: s3cr3t}}",
-                     {.expansion = mf::Expansion::all});
+                     {.expansion_scope = mf::ExpansionScope::all});
   const auto result = pk::check(mf::to_lifecycle(container)->post_start, container.target, 20s);
   CHECK(result.code == 1);
   CHECK_THAT(result.message, ContainsSubstring("$(U)") && !ContainsSubstring("s3cr3t"));

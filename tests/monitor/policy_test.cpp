@@ -11,7 +11,7 @@ namespace monitor_test {
 namespace {
 
 /// The verdict after each outcome: S, F, or a dot for none.
-std::string verdicts(pk::ThresholdPolicy& policy, const std::string& outcomes,
+std::string verdicts(pk::AnyThresholdPolicy& policy, const std::string& outcomes,
                      pk::Thresholds thresholds) {
   std::string text;
   for (const char letter : outcomes) {
@@ -42,10 +42,11 @@ std::string fault_in(pk::ProbeKind kind, const pk::Probe& probe) {
 
 }  // namespace
 
-static_assert(pk::Policy<pk::Consecutive> && pk::Policy<InTotal> && !pk::Policy<int>);
+static_assert(pk::ThresholdPolicy<pk::Consecutive> && pk::ThresholdPolicy<InTotal> &&
+              !pk::ThresholdPolicy<int>);
 
 TEST_CASE("Consecutive gives a verdict once a streak reaches its threshold") {
-  pk::ThresholdPolicy policy;
+  pk::AnyThresholdPolicy policy;
   CHECK(verdicts(policy, "FFSFFFFSSSF", {.success = 2, .failure = 3}) == ".....FF.SS.");
 }
 
@@ -58,9 +59,9 @@ TEST_CASE("Consecutive tells its progress, which stops at the threshold") {
 }
 
 TEST_CASE("A copy of a policy has its state and goes its own way") {
-  pk::ThresholdPolicy policy;
+  pk::AnyThresholdPolicy policy;
   CHECK(verdicts(policy, "FF", {}) == "..");
-  pk::ThresholdPolicy copy = policy;
+  pk::AnyThresholdPolicy copy = policy;
   CHECK(verdicts(policy, "SF", {}) == "S.");
   CHECK(verdicts(copy, "F", {}) == "F");
 }

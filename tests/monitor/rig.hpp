@@ -46,7 +46,7 @@ class Script {
     play(steps);
   }
 
-  std::vector<pk::TimePoint> starts() const { return strategy_.attempts(); }
+  std::vector<pk::TimePoint> starts() const { return strategy_.attempt_times(); }
   std::size_t interruptions() const { return strategy_.interruptions(); }
   /// The copies and prepared checks that exist beside this object.
   long users() const { return token_.use_count() - 1; }

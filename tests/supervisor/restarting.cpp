@@ -164,7 +164,7 @@ TEST_CASE_METHOD(Rig, "a command that cannot start is never started or ready, an
   CHECK(news() == Lines{"0s Exited", "0s Exited", "0s BackOff", "10s Exited", "10s BackOff"});
   CHECK(last(Kind::exited).message == "Container app could not start: no such file");
   CHECK(last(Kind::exited).exit->code == 128);
-  CHECK(hook.attempts().empty());
+  CHECK(hook.attempts() == 0);
 }
 
 TEST_CASE_METHOD(Rig, "a process that ends at once has still started") {

@@ -68,7 +68,7 @@ struct Rig {
 
   Lines times_of(const Script& script) const {
     Lines times;
-    for (const pk::TimePoint time : script.attempts()) {
+    for (const pk::TimePoint time : script.attempt_times()) {
       times.push_back(pk::format_duration(time - began));
     }
     return times;

@@ -160,7 +160,7 @@ TEST_CASE_METHOD(Rig, "a postStart with no verdict is reported, and kills nothin
   CHECK(news() == Lines{"0s Started", "0s FailedPostStartHook", "0s Ready"});
   CHECK(events.at(1).message ==
         "PostStartHook errored and resulted in unknown state: scripted unknown");
-  CHECK(hook.attempts().size() == 1);
+  CHECK(hook.attempts() == 1);
   CHECK(process().signals().empty());
 }
 

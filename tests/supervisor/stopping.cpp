@@ -74,7 +74,7 @@ TEST_CASE_METHOD(Rig, "a preStop that fails is only reported, and not retried") 
   advance(29s);
   CHECK(news() == Lines{"0s Killing", "1s FailedPreStopHook"});
   CHECK(events.back().result->status == status);
-  CHECK(hook.attempts().size() == 1);
+  CHECK(hook.attempts() == 1);
   CHECK(process().signals() == Signals{SIGTERM});
 }
 
@@ -83,7 +83,7 @@ TEST_CASE_METHOD(Rig, "a process that exits by itself gets no preStop") {
   workload.lifecycle.pre_stop = hook;
   start();
   exit(1);
-  CHECK(hook.attempts().empty());
+  CHECK(hook.attempts() == 0);
   CHECK(runner.processes().size() == 2);
 }
 
@@ -129,7 +129,7 @@ TEST_CASE_METHOD(Rig, "with no grace period a probe's kill skips preStop") {
   CHECK(news() ==
         Lines{"0s Started", "0s Ready", "1s Unhealthy", "1s Killing", "3s Exited", "3s NotReady"});
   CHECK(last(Kind::killing).message == "Container app failed liveness probe");
-  CHECK(hook.attempts().empty());
+  CHECK(hook.attempts() == 0);
 }
 
 TEST_CASE_METHOD(Rig, "during termination readiness goes on and liveness stops") {
@@ -206,7 +206,7 @@ TEST_CASE_METHOD(Rig, "a stop during postStart cancels it") {
   exit(0);
   CHECK(news() == Lines{"0s Started", "0s Killing", "0s Exited"});
   CHECK(post_start.interruptions() == 1);
-  CHECK(pre_stop.attempts().size() == 1);
+  CHECK(pre_stop.attempts() == 1);
 }
 
 TEST_CASE_METHOD(Rig, "a stop straight after the start tells of both") {

@@ -45,8 +45,14 @@ class ScriptedStrategy {
     shared_->next = 0;
   }
 
-  /// When each attempt so far began.
-  std::vector<TimePoint> attempts() const {
+  /// How many attempts have begun.
+  std::size_t attempts() const {
+    const std::lock_guard lock{shared_->mutex};
+    return shared_->attempts.size();
+  }
+
+  /// When each of them began.
+  std::vector<TimePoint> attempt_times() const {
     const std::lock_guard lock{shared_->mutex};
     return shared_->attempts;
   }

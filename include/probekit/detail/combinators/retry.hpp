@@ -18,7 +18,7 @@ namespace probekit::detail {
 struct RetryPlan {
   PreparedCheck check;
   int tries;
-  Duration pause;
+  Duration interval;
   Duration try_timeout;
 };
 
@@ -51,7 +51,7 @@ class RetryAttempt : public std::enable_shared_from_this<RetryAttempt> {
     if (attempt_.finished()) return;
     const Attempt unknown_if_thrown = attempt_;
     keep(std::move(result));
-    const TimePoint next = later(attempt_.now(), plan_->pause);
+    const TimePoint next = later(attempt_.now(), plan_->interval);
     if (last_ || tries_ >= plan_->tries || next >= attempt_.deadline()) return conclude();
     pause_.expires_at(next);
     pause_.async_wait([weak = weak_from_this()](asio::error_code error) {
@@ -96,7 +96,7 @@ class RetryAttempt : public std::enable_shared_from_this<RetryAttempt> {
 struct Retry {
   AnyStrategy strategy;
   int tries;
-  Duration pause;
+  Duration interval;
   Duration try_timeout;
 
   PreparedCheck prepare(const Setup& setup) const {
@@ -105,7 +105,7 @@ struct Retry {
                                     "retry: tries and try_timeout must be above zero"));
     }
     auto plan = std::make_shared<const RetryPlan>(
-        RetryPlan{strategy.prepare(setup), tries, pause, try_timeout});
+        RetryPlan{strategy.prepare(setup), tries, interval, try_timeout});
     return
         [plan = std::move(plan)](const Attempt& attempt) { RetryAttempt::launch(attempt, plan); };
   }

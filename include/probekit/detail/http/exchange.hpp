@@ -184,7 +184,7 @@ class Exchange {
   // Settles whether this reply is the last. If not, it makes the next request.
   Expected<void> read_location() {
     const int status = reply_->head().status;
-    const RedirectPolicy& policy = options().redirects;
+    const RedirectOptions& policy = options().redirects;
     if (!is_redirect(status) || reply_->location().empty() || policy.follow == Follow::never) {
       return {};
     }

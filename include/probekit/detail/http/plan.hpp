@@ -22,7 +22,7 @@ struct Options {
   std::vector<StatusRange> expect_status{};
   Match expect_body{};
   std::vector<HeaderMatch> expect_headers{};
-  RedirectPolicy redirects{};
+  RedirectOptions redirects{};
   HttpProtocol protocol = HttpProtocol::automatic;
   std::optional<std::string> login{};  // from a path that is a whole URL
   // Set if the request holds a secret. Messages then call every URL this, and quote nothing of
@@ -31,7 +31,7 @@ struct Options {
 
   [[nodiscard]] bool are_defaults() const {
     return method == "GET" && body.empty() && fresh_headers.empty() && expect_status.empty() &&
-           expect_body.empty() && expect_headers.empty() && redirects == RedirectPolicy{} &&
+           expect_body.empty() && expect_headers.empty() && redirects == RedirectOptions{} &&
            protocol == HttpProtocol::automatic && !login && shown_url.empty();
   }
 

@@ -16,7 +16,7 @@ constexpr bool is_redirect(int status) {
   return (status >= 301 && status <= 303) || status == 307 || status == 308;
 }
 
-inline bool may_follow(const RedirectPolicy& policy, const Url& first, const Url& next) {
+inline bool may_follow(const RedirectOptions& policy, const Url& first, const Url& next) {
   return policy.follow == Follow::any_host ||
          (policy.follow == Follow::same_host && next.hostname() == first.hostname());
 }

@@ -25,7 +25,7 @@ struct HttpCheck {
   // The same for every HTTPS hop: the user's settings, or else the kubelet's.
   [[nodiscard]] std::shared_ptr<const TlsProvider> tls_for_https() const {
     static const TlsSlot unverified = Tls{};
-    return route.tls ? route.tls : unverified.provider();
+    return route.tls ? route.tls : TlsSlotAccess::provider(unverified);
   }
 };
 

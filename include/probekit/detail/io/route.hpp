@@ -85,7 +85,7 @@ inline Expected<Route, Result> make_route(const Target& target, std::string_view
   Substitution substitution{target};
   Route route;
   route.host = substitution.value(host);
-  route.tls = tls.provider();
+  route.tls = TlsSlotAccess::provider(tls);
   route.family = options.family;
   route.close_by_reset = options.close_by_reset;
   RouteExtras extras{std::move(dialer), substitution.value(options.unix_path), {}};

@@ -29,7 +29,7 @@ class Adviser {
       on_port(check);
       on_timing(check);
       on_missing_shell(check);
-      if (options_->expansion == Expansion::all) continue;
+      if (options_->expansion_scope == ExpansionScope::all) continue;
       for_each_text(check, [&](const Text& text, const std::string& path) {
         on_references(check, text.value, member(check.where, path, text.line));
       });
@@ -113,7 +113,7 @@ class Adviser {
 
   /// What goes wrong with a defined `$(name)` in an exec probe; empty if nothing does.
   std::string exec_probe_fault(std::string_view name) {
-    if (options_->variables.contains(name)) return {};
+    if (options_->env.contains(name)) return {};
     const auto found = declared_.find(name);
     if (found == declared_.end()) {
       return "stays as written: the kubelet expands an exec probe from env, not envFrom";
@@ -158,7 +158,7 @@ class Adviser {
       std::set<std::string_view> seen;
       for_each_reference(*variable.value, [&](std::string_view name) {
         if (known.contains(name) || !declared_.contains(name) || !seen.insert(name).second) return;
-        if (!report_->wants_advice() || options_->variables.contains(name)) return;
+        if (!report_->wants_advice() || options_->env.contains(name)) return;
         report_->advise(member(container_->where, indexed("env", i) + ".value", variable.line),
                         reference(name) + " stays as written: it is defined later in env");
       });

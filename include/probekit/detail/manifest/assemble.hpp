@@ -126,7 +126,7 @@ class Assembler {
   const Diagnostic* obstacle_to(const CheckSpec& check) const {
     if (check.action == ActionKind::exec) return env_->obstacle();
     const Diagnostic* obstacle = nullptr;
-    if (options_->expansion == Expansion::kubelet) return obstacle;
+    if (options_->expansion_scope == ExpansionScope::kubelet) return obstacle;
     for_each_text(check, [&](const Text& text, const std::string&) {
       for_each_reference(text.value, [&](std::string_view name) {
         if (obstacle == nullptr) obstacle = env_->obstacle_to(name);
@@ -148,7 +148,8 @@ class Assembler {
     }
     Exec exec;
     exec.command.reserve(spec.command.size());
-    const bool as_kubelet = options_->expansion == Expansion::kubelet && !is_hook(spec.slot);
+    const bool as_kubelet =
+        options_->expansion_scope == ExpansionScope::kubelet && !is_hook(spec.slot);
     for (const Text& word : spec.command) {
       exec.command.push_back(as_kubelet ? expanded_as_kubelet(word) : unexpanded(word));
     }
@@ -168,7 +169,7 @@ class Assembler {
 
   /// A field that the kubelet leaves alone.
   std::string unexpanded(const Text& text) {
-    return keep(options_->expansion == Expansion::all ? text.value : escape(text.value));
+    return keep(options_->expansion_scope == ExpansionScope::all ? text.value : escape(text.value));
   }
 
   /// A word of an exec probe. The user's own variables are left for the strategy to expand, since
@@ -184,7 +185,7 @@ class Assembler {
       return false;
     };
     scan_references(word.value, append, [&](std::string_view name, std::string_view reference) {
-      if (options_->variables.contains(name)) {
+      if (options_->env.contains(name)) {
         result += reference;
         return true;
       }

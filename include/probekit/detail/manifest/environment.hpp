@@ -67,7 +67,7 @@ class EnvironmentBuilder {
         report_(&report) {}
 
   Environment build() && {
-    for (const auto& [name, value] : options_->variables) {
+    for (const auto& [name, value] : options_->env) {
       if (afford(name, value)) env_.values.emplace(name, value);
     }
     for (std::size_t i = 0; i < container_->env_from.size() && !report_->stopped(); ++i) {
@@ -93,14 +93,14 @@ class EnvironmentBuilder {
   }
 
   void set(const std::string& name, std::string_view value) {
-    if (!afford(name, value) || options_->variables.contains(name)) return;
+    if (!afford(name, value) || options_->env.contains(name)) return;
     env_.values.insert_or_assign(name, std::string{value});
     env_.unresolved.erase(name);
     env_.secrets.erase(name);
   }
 
   void set_unresolved(const std::string& name, Cause why) {
-    if (!afford(name, {}) || options_->variables.contains(name)) return;
+    if (!afford(name, {}) || options_->env.contains(name)) return;
     env_.values.erase(name);
     env_.secrets.erase(name);
     env_.unresolved.insert_or_assign(name, std::move(why));
@@ -135,10 +135,10 @@ class EnvironmentBuilder {
 
   void add_missing_source(const EnvSpec& from, const Where& where) {
     if (from.optional) return;
-    if (!options_->variables.empty()) {
+    if (!options_->env.empty()) {
       report_->note(where, missing_object(from) + "; the variables supplied stand in for it");
       if (from.source != EnvSource::secret) return;
-      for (const auto& entry : options_->variables) mark_secret(entry.first);
+      for (const auto& entry : options_->env) mark_secret(entry.first);
     } else if (!env_.unresolved_source) {
       env_.unresolved_source =
           cause(where, missing_object(from) + "; add it, or supply its variables");

@@ -10,7 +10,7 @@
 namespace probekit::detail::manifest {
 
 using probekit::manifest::Diagnostic;
-using probekit::manifest::Expansion;
+using probekit::manifest::ExpansionScope;
 using probekit::manifest::Options;
 using probekit::manifest::Reference;
 using probekit::manifest::ReferenceKind;

@@ -16,7 +16,7 @@ class Tally {
   /// Outcomes that a new policy is shown, not counting a longer streak.
   static constexpr int remembered = std::numeric_limits<std::uint64_t>::digits;
 
-  Tally(ThresholdPolicy policy, Thresholds thresholds)
+  Tally(AnyThresholdPolicy policy, Thresholds thresholds)
       : fresh_{std::move(policy)}, thresholds_{thresholds} {}
 
   Decision count(Outcome outcome) {
@@ -70,8 +70,8 @@ class Tally {
                                                                  : Outcome::success;
   }
 
-  ThresholdPolicy fresh_;
-  ThresholdPolicy policy_;
+  AnyThresholdPolicy fresh_;
+  AnyThresholdPolicy policy_;
   Thresholds thresholds_;
   Progress progress_;
   std::uint64_t failures_{0};  // One bit an outcome, the newest lowest.
