@@ -37,7 +37,8 @@ TEST_CASE("a shortage in any system call is unknown, and probing recovers") {
       }
       check_success(check_with(io, prober));
     }
-    CHECK(strikes >= 5);
+    // A command that has exited by the first look never reaches epoll_ctl.
+    CHECK(strikes >= 4);
     CHECK(leaks.found() == "");
   }
 }

@@ -67,13 +67,9 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
     const auto pid = spawn(command);
     if (!pid) return pid.error();
     pid_ = *pid;
-    Descriptor process;
-    int error = open_process(pid_, process);
-    process_ = Pollable{std::move(process)};
-    if (error == 0 && command.output == OutputMode::capture) watch_pipes_later();
-    if (error == 0) error = await_exit();
-    if (error == 0) return {};
-    return cannot_watch(error);
+    // A quick command has often exited once the other attempts have had their turn.
+    asio::post(executor_, [self = shared_from_this()] { self->on_exit_ready(); });
+    return {};
   }
 
   Expected<pid_t, Exit> spawn(const Command& command) {
@@ -95,9 +91,19 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
     return settings.spawn(command);
   }
 
-  int await_exit() {
-    return process_.wait(executor_, Pollable::readable,
-                         [self = shared_from_this()] { self->on_exit_ready(); });
+  void await_exit() {
+    int error = 0;
+    if (!process_) {
+      Descriptor process;
+      error = open_process(pid_, process);
+      process_ = Pollable{std::move(process)};
+      if (output_) watch_pipes_later();
+    }
+    if (error == 0) {
+      error = process_.wait(executor_, Pollable::readable,
+                            [self = shared_from_this()] { self->on_exit_ready(); });
+    }
+    if (error != 0) give_up(cannot_watch(error));
   }
 
   void watch_pipes_later() {
@@ -175,10 +181,7 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
       return conclude({.error = Reason::agent_error,
                        .message = "the exit status was lost: this program reaped the child"});
     }
-    if (info.si_pid == 0) {
-      await_exit();
-      return;
-    }
+    if (info.si_pid == 0) return await_exit();
     if (!keep_descendants_) send(SIGKILL);
     reap(std::exchange(pid_, 0));
     const int signal = info.si_code == CLD_EXITED ? 0 : info.si_status;
