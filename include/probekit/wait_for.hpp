@@ -24,9 +24,8 @@ class Waiter {
   template <Strategy S>
   Waiter(Executor executor, const S& strategy, const Target& target = {}, WaitOptions options = {})
       : executor_(std::move(executor)),
-        plan_(std::make_shared<const detail::WaitPlan>(
-            detail::WaitPlan{strategy.prepare(Setup{executor_, target, detail::natural_role<S>}),
-                             std::move(options), detail::natural_role<S>})) {}
+        plan_(make_plan(strategy.prepare(Setup{executor_, target, detail::natural_role<S>}),
+                        std::move(options), detail::natural_role<S>)) {}
 
   /// Takes over `other`, wait in progress included. `other` may then only be destroyed.
   Waiter(Waiter&& other) noexcept = default;
@@ -62,6 +61,15 @@ class Waiter {
   }
 
  private:
+  static std::shared_ptr<const detail::WaitPlan> make_plan(PreparedCheck check, WaitOptions options,
+                                                           Role role) {
+    auto plan = std::make_shared<detail::WaitPlan>();
+    plan->check = std::move(check);
+    plan->options = std::move(options);
+    plan->role = role;
+    return plan;
+  }
+
   std::weak_ptr<detail::Poller> start(Duration timeout, detail::Callback<Result> done) {
     const auto poller =
         std::make_shared<detail::Poller>(executor_, plan_, timeout, std::move(done));
