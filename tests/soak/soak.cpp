@@ -38,7 +38,8 @@ struct Kind {
   bool healthy;
   pk::Duration period;
   pk::ProbeHandler handler;
-  /// Short for the kinds that end only by their deadline.
+  /// The kinds that end only by their deadline get the kubelet's 1 s. This program keeps its own
+  /// loop so busy that much shorter timeouts would often count as stalled.
   pk::Duration timeout = 10s;
 };
 
@@ -66,15 +67,15 @@ std::vector<Kind> make_kinds(const Servers& servers) {
           {"grpc", true, 20ms, pk::Grpc{.port = servers.etcd.port()}},
           {"exec", true, 100ms, pk::Exec{.command = {"echo", "fine"}}},
           {"tcp refused", false, 10ms, pk::TcpSocket{.port = servers.refusing.port()}},
-          {"tcp stalled", false, 50ms, pk::TcpSocket{.port = servers.stalled.port()}, 100ms},
+          {"tcp stalled", false, 50ms, pk::TcpSocket{.port = servers.stalled.port()}, 1s},
           {"http 503", false, 10ms, pk::HttpGet{.port = http, .path = "/sick"}},
           {"http dropped", false, 10ms, pk::HttpGet{.port = http, .path = "/drop"}},
           {"http loop", false, 100ms, pk::HttpGet{.port = http, .path = "/loop"}},
-          {"http slow", false, 50ms, pk::HttpGet{.port = http, .path = "/slow"}, 100ms},
+          {"http slow", false, 50ms, pk::HttpGet{.port = http, .path = "/slow"}, 1s},
           {"https to plain", false, 100ms, secure(http)},
           {"grpc not found", false, 50ms, pk::Grpc{.port = servers.etcd.port(), .service = "none"}},
-          {"grpc to http", false, 50ms, pk::Grpc{.port = http}, 100ms},
-          {"exec forks, hangs", false, 300ms, shell("sleep 60 & sleep 60"), 100ms},
+          {"grpc to http", false, 50ms, pk::Grpc{.port = http}, 1s},
+          {"exec forks, hangs", false, 300ms, shell("sleep 60 & sleep 60"), 1s},
           {"exec floods", false, 300ms, shell("head -c 200000 /dev/zero; exit 1")}};
 }
 
