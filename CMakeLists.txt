@@ -4,6 +4,7 @@ file(STRINGS include/probekit/version.hpp version_line REGEX "version = ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version_number "${version_line}")
 project(probekit VERSION ${version_number} LANGUAGES CXX
   DESCRIPTION "Kubernetes-style probes and lifecycle hooks for C++20")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/probekit/version.hpp)
 
 option(PROBEKIT_BUILD_TESTS "Build the tests" OFF)
 option(PROBEKIT_BUILD_EXAMPLES "Build the probekit command and the examples" OFF)
