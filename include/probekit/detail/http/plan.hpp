@@ -30,9 +30,12 @@ struct Options {
   std::string shown_url{};
 
   [[nodiscard]] bool are_defaults() const {
-    return method == "GET" && body.empty() && fresh_headers.empty() && expect_status.empty() &&
-           expect_body.empty() && expect_headers.empty() && redirects == RedirectOptions{} &&
-           protocol == HttpProtocol::automatic && !login && shown_url.empty();
+    // Bound by position, so that a new member, which would be dropped, does not compile.
+    const auto& [verb, content, fresh, statuses, body_match, header_matches, redirecting, version,
+                 credentials, shown] = *this;
+    return verb == "GET" && content.empty() && fresh.empty() && statuses.empty() &&
+           body_match.empty() && header_matches.empty() && redirecting == RedirectOptions{} &&
+           version == HttpProtocol::automatic && !credentials && shown.empty();
   }
 
   [[nodiscard]] bool may_quote() const { return shown_url.empty(); }
