@@ -32,7 +32,8 @@ concept Dialer =
 struct DefaultDialer {
   /// See `Dialer`. A socket that is already open is used as it is, so a wrapper can open it, set
   /// options or bind it first.
-  void connect(Socket& socket, const Endpoint& endpoint, ConnectHandler done) const {
+  template <std::invocable<asio::error_code> Handler>
+  void connect(Socket& socket, const Endpoint& endpoint, Handler done) const {
     if (!socket.is_open()) {
       // Asio's own open would let the descriptor leak into the host program's children.
       detail::Descriptor descriptor;
@@ -41,28 +42,10 @@ struct DefaultDialer {
           asio::system_category()};
       if (!error) socket.assign(endpoint.protocol(), descriptor.get(), error);
       if (!error) descriptor.release();
-      if (error) return done(error);
+      if (error) return static_cast<void>(done(error));
     }
     socket.async_connect(endpoint, std::move(done));
   }
 };
 
-namespace detail {
-
-/// Any dialer, with its type erased. Empty for the default one, which has a shorter way.
-using AnyDialer = std::function<void(Socket&, const Endpoint&, ConnectHandler)>;
-
-template <Dialer D>
-AnyDialer erase_dialer([[maybe_unused]] const D& dialer) {
-  if constexpr (std::same_as<D, DefaultDialer>) {
-    return {};
-  } else {
-    // NOLINTNEXTLINE(performance-unnecessary-value-param): most dialers take it by value
-    return [held = dialer](Socket& socket, const Endpoint& endpoint, ConnectHandler done) mutable {
-      held.connect(socket, endpoint, std::move(done));
-    };
-  }
-}
-
-}  // namespace detail
 }  // namespace probekit

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <concepts>
-#include <cstddef>
 #include <exception>
+#include <memory>
 #include <optional>
 #include <ostream>
 #include <string>
+#include <type_traits>
 #include <utility>
-#include <variant>
 
 #include <probekit/detail/text.hpp>
 
@@ -28,39 +28,90 @@ inline std::ostream& operator<<(std::ostream& out, const Error& error) {
 /// `T` is left unconstrained so that a class can name `Expected<Itself>` while incomplete.
 template <class T, std::movable E = Error>
 class Expected {
+  static constexpr bool moves_safely =
+      std::is_nothrow_move_constructible_v<T> && std::is_nothrow_move_constructible_v<E>;
+
  public:
   /// Holds a value.
-  Expected(T value) : state_(std::in_place_index<0>, std::move(value)) {}
+  Expected(T value) : value_(std::move(value)), has_value_(true) {}
   /// Holds an error.
-  Expected(E error) : state_(std::in_place_index<1>, std::move(error)) {}
+  Expected(E error) : error_(std::move(error)), has_value_(false) {}
+
+  /// Copies the value or the error.
+  Expected(const Expected& other)
+    requires(std::is_copy_constructible_v<T> && std::is_copy_constructible_v<E>)
+      : has_value_(other.has_value_) {
+    if (has_value_) {
+      ::new (static_cast<void*>(std::addressof(value_))) T(other.value_);
+    } else {
+      ::new (static_cast<void*>(std::addressof(error_))) E(other.error_);
+    }
+  }
+  /// Moves the value or the error.
+  Expected(Expected&& other) noexcept(moves_safely) { take(other); }
+  /// Replaces what it holds.
+  Expected& operator=(Expected other) noexcept
+    requires(moves_safely)
+  {
+    destroy();
+    take(other);
+    return *this;
+  }
+  /// Destroys the value or the error.
+  ~Expected() { destroy(); }
 
   /// True if there is a value.
-  bool has_value() const noexcept { return state_.index() == 0; }
+  bool has_value() const noexcept { return has_value_; }
   /// True if there is a value.
   explicit operator bool() const noexcept { return has_value(); }
 
   /// The value, which must be there.
-  T& operator*() & noexcept { return *held<0>(state_); }
+  T& operator*() & noexcept { return *operator->(); }
   /// The value, which must be there.
-  const T& operator*() const& noexcept { return *held<0>(state_); }
+  const T& operator*() const& noexcept { return *operator->(); }
   /// The value, which must be there.
-  T operator*() && { return std::move(*held<0>(state_)); }
+  T operator*() && { return std::move(*operator->()); }
   /// The value, which must be there.
-  T* operator->() noexcept { return held<0>(state_); }
+  T* operator->() noexcept {
+    if (!has_value_) std::terminate();
+    return std::addressof(value_);
+  }
   /// The value, which must be there.
-  const T* operator->() const noexcept { return held<0>(state_); }
-
-  /// The error, which must be there.
-  const E& error() const noexcept { return *held<1>(state_); }
-
- private:
-  template <std::size_t Index, class State>
-  static auto* held(State& state) noexcept {
-    if (state.index() != Index) std::terminate();
-    return std::get_if<Index>(&state);
+  const T* operator->() const noexcept {
+    if (!has_value_) std::terminate();
+    return std::addressof(value_);
   }
 
-  std::variant<T, E> state_;
+  /// The error, which must be there.
+  const E& error() const noexcept {
+    if (has_value_) std::terminate();
+    return error_;
+  }
+
+ private:
+  void take(Expected& other) {
+    has_value_ = other.has_value_;
+    if (has_value_) {
+      ::new (static_cast<void*>(std::addressof(value_))) T(std::move(other.value_));
+    } else {
+      ::new (static_cast<void*>(std::addressof(error_))) E(std::move(other.error_));
+    }
+  }
+
+  void destroy() noexcept {
+    if (has_value_) {
+      value_.~T();
+    } else {
+      error_.~E();
+    }
+  }
+
+  // Not a std::variant, which takes ten times as many functions to compile.
+  union {
+    T value_;
+    E error_;
+  };
+  bool has_value_;
 };
 
 /// Success, or an error.

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -38,34 +38,39 @@ namespace detail {
 /// with more than 6 MiB of arguments and environment.
 inline constexpr std::size_t max_expanded_size = std::size_t{16} << 20U;
 
-inline Error expansion_too_large() { return Error{"$(VAR) expansion is larger than 16 MiB"}; }
+[[gnu::cold]] inline Error expansion_too_large() {
+  return Error{"$(VAR) expansion is larger than 16 MiB"};
+}
 
-/// `find` gives a variable's value, or null.
-template <std::invocable<std::string_view> Find>
-Expected<std::string> expand_with(std::string_view text, Find find, ExpandOptions options) {
-  std::string expanded;
-  Error error;
-  const auto append = [&](std::string_view piece) {
-    if (expanded.size() + piece.size() > max_expanded_size) {
-      error = expansion_too_large();
-      return false;
-    }
-    expanded += piece;
-    return true;
-  };
-  const auto substitute = [&](std::string_view name, std::string_view written) {
-    if (const std::string* value = find(name)) return append(*value);
-    if (!options.strict) return append(written);
-    error = Error{"variable " + quote(name) + " is not defined"};
-    return false;
-  };
-  if (scan_references(text, append, substitute)) return expanded;
-  return error;
+[[gnu::cold]] inline Error undefined_variable(std::string_view name) {
+  return Error{concat({"variable ", quote(name), " is not defined"})};
 }
 
 inline const std::string* find_variable(const Variables& variables, std::string_view name) {
   const auto found = variables.find(name);
   return found == variables.end() ? nullptr : &found->second;
+}
+
+/// As `expand`, but references to the `hidden` names stay as they are written.
+[[gnu::cold]] inline Expected<std::string> expand_but(
+    const std::set<std::string, std::less<>>* hidden, std::string_view text,
+    const Variables& variables, ExpandOptions options) {
+  std::string expanded;
+  std::string_view undefined;
+  bool too_large = false;
+  const auto append = [&](std::string_view piece) {
+    too_large = expanded.size() + piece.size() > max_expanded_size;
+    if (!too_large) expanded += piece;
+    return !too_large;
+  };
+  const auto substitute = [&](std::string_view name, std::string_view written) {
+    if (hidden != nullptr && hidden->contains(name)) return append(written);
+    if (const std::string* value = find_variable(variables, name)) return append(*value);
+    undefined = name;
+    return !options.strict && append(written);
+  };
+  if (scan_references(text, append, substitute)) return expanded;
+  return too_large ? expansion_too_large() : undefined_variable(undefined);
 }
 
 }  // namespace detail
@@ -74,8 +79,10 @@ inline const std::string* find_variable(const Variables& variables, std::string_
 /// looking inside the values. It fails in strict mode, or if the result is over 16 MiB.
 [[nodiscard]] inline Expected<std::string> expand(std::string_view text, const Variables& variables,
                                                   ExpandOptions options = {}) {
-  const auto find = [&](std::string_view name) { return detail::find_variable(variables, name); };
-  return detail::expand_with(text, find, options);
+  if (text.size() <= detail::max_expanded_size && text.find('$') == std::string_view::npos) {
+    return std::string{text};
+  }
+  return detail::expand_but(nullptr, text, variables, options);
 }
 
 /// The text that expands to `text`, whatever the variables.

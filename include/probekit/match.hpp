@@ -37,7 +37,8 @@ class Match {
 
   /// What is asked, to follow "does not": `contain "PONG"` or `satisfy the predicate`.
   std::string describe() const {
-    return predicate_ ? "satisfy the predicate" : "contain " + detail::quote(substring_);
+    return predicate_ ? "satisfy the predicate"
+                      : detail::concat({"contain ", detail::quote(substring_)});
   }
 
  private:

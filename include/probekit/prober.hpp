@@ -7,12 +7,16 @@
 #include <probekit/detail/attempt_driver.hpp>
 #include <probekit/detail/blocking.hpp>
 #include <probekit/detail/completion.hpp>
+#include <probekit/detail/faults.hpp>
 #include <probekit/duration.hpp>
 #include <probekit/result.hpp>
 #include <probekit/strategy.hpp>
 #include <probekit/target.hpp>
 
 namespace probekit {
+namespace detail {
+struct BlockingCheck;
+}  // namespace detail
 
 /// How results are judged.
 struct CheckOptions {
@@ -64,10 +68,13 @@ class Prober {
   void cancel() { attempt_.cancel(); }
 
  private:
+  friend struct detail::BlockingCheck;
+
   detail::AttemptHandle start(Duration timeout, detail::Callback<Result> done) {
     if (attempt_.running()) {
       detail::AttemptHandle refused;
-      const auto busy = Result::unknown(Reason::agent_error, "an attempt is already in flight");
+      const auto busy =
+          detail::no_verdict(Reason::agent_error, {"an attempt is already in flight"});
       detail::start_attempt(executor_, detail::always(busy), {}, refused, std::move(done));
       return refused;
     }
@@ -88,10 +95,13 @@ template <class S>
 inline constexpr Duration default_timeout =
     natural_role<S> == Role::probe ? Duration{std::chrono::seconds{1}} : no_deadline;
 
-inline Result check_once(asio::io_context& context, Prober prober, Duration timeout) {
-  return await_result(context,
-                      [&](Callback<Result> done) { prober.async_check(timeout, std::move(done)); });
-}
+struct BlockingCheck {
+  /// Passes by `async_check`: there is no other executor or slot here to compile the way to.
+  static Result run(asio::io_context& context, Prober prober, Duration timeout) {
+    return await_result(context,
+                        [&](Callback<Result> done) { prober.start(timeout, std::move(done)); });
+  }
+};
 
 }  // namespace detail
 
@@ -101,8 +111,8 @@ template <Strategy S>
 Result check(const S& strategy, const Target& target = {},
              Duration timeout = detail::default_timeout<S>, CheckOptions options = {}) noexcept {
   return detail::run_blocking([&](asio::io_context& context) {
-    return detail::check_once(context, {context.get_executor(), strategy, target, options},
-                              timeout);
+    return detail::BlockingCheck::run(context, {context.get_executor(), strategy, target, options},
+                                      timeout);
   });
 }
 

@@ -130,8 +130,8 @@ template <class S>
 inline constexpr Role natural_role = fits_role<S>(Role::probe) ? Role::probe : Role::hook;
 
 /// The check of a strategy whose settings have decided the result already.
-inline PreparedCheck always(Result result) {
-  return [fixed = std::move(result)](const Attempt& attempt) { attempt.finish(fixed); };
+[[gnu::cold]] inline PreparedCheck always(const Result& result) {
+  return [result](const Attempt& attempt) { attempt.finish(result); };
 }
 
 }  // namespace detail

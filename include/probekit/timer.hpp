@@ -60,19 +60,17 @@ class Timer {
     if (clock_->is_virtual()) join_virtual_clock();
     timer_.async_wait(
         detail::TimerHandler<std::decay_t<Handler>>{std::forward<Handler>(handler), virtual_wait_});
-    if (virtual_wait_ && expiry_ <= now()) clock_->expire(entry_);
+    if (virtual_wait_ && expiry_ <= now()) clock_->waits()->expire(*virtual_wait_);
   }
 
-  void join_virtual_clock() {
+  [[gnu::cold]] void join_virtual_clock() {
     if (virtual_wait_ && !virtual_wait_->expired) return;
     timer_.expires_at(TimePoint::max());
-    auto joined = std::make_shared<detail::VirtualWait>(detail::VirtualWait{.timer = &timer_});
-    entry_ = clock_->waits().emplace(expiry_, joined);
-    virtual_wait_ = std::move(joined);
+    virtual_wait_ = clock_->waits()->add(timer_, expiry_);
   }
 
   void leave_virtual_clock() noexcept {
-    if (virtual_wait_ && !virtual_wait_->expired) clock_->waits().erase(entry_);
+    if (virtual_wait_ && !virtual_wait_->expired) clock_->waits()->remove(*virtual_wait_);
     virtual_wait_.reset();
   }
 
@@ -80,7 +78,6 @@ class Timer {
   asio::steady_timer timer_;
   TimePoint expiry_;
   std::shared_ptr<detail::VirtualWait> virtual_wait_;
-  detail::Clock::Waits::iterator entry_;
 };
 
 }  // namespace probekit

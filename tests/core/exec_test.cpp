@@ -40,6 +40,17 @@ TEST_CASE("a command is judged by its exit code") {
         "command 'sh -c exit 4' exited with 4");
 }
 
+TEST_CASE("a command's output is read from its start, with no timer") {
+  asio::io_context io;
+  pk::testing::VirtualClock clock{io};
+  std::size_t received = 0;
+  const auto signal = pk::DefaultRunner{}.spawn(
+      io.get_executor(), {.argv = {"sh", "-c", "head -c 200000 /dev/zero; exec sleep 300"}},
+      {.on_output = [&](pk::OutputStream, std::string_view text) { received += text.size(); }});
+  run_until(io, [&] { return received == 200'000; });
+  signal(SIGKILL);
+}
+
 TEST_CASE("expected exit codes and output") {
   pk::Exec exec = shell("echo degraded; exit 2");
   exec.expect_exit_codes = {1, 2};
@@ -157,14 +168,6 @@ TEST_CASE("a flood of output is capped and does not block the command") {
   const auto result = pk::check(shell("head -c 3000000 /dev/zero; echo lost >&2"), ample);
   check_success(result);
   CHECK(result.output == std::string(pk::max_output_size, '\0'));
-}
-
-TEST_CASE("reading a pipe never blocks, though the command's writes do") {
-  pk::detail::Descriptor ours;
-  pk::detail::Descriptor theirs;
-  REQUIRE(pk::detail::open_pipe(ours, theirs) == 0);
-  CHECK((::fcntl(ours.get(), F_GETFL) & O_NONBLOCK) != 0);
-  CHECK((::fcntl(theirs.get(), F_GETFL) & O_NONBLOCK) == 0);
 }
 
 TEST_CASE("a probe's children are killed at its exit") {

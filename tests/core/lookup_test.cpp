@@ -133,6 +133,43 @@ TEST_CASE("a lost question fails those who shared it, and no later attempt", "[t
   CHECK(leaks.found() == "");
 }
 
+TEST_CASE("queued names are answered in turn, but for those withdrawn", "[threads]") {
+  const support::Server server{[](support::Connection&) {}};
+  const support::LeakCheck leaks;
+  {
+    asio::io_context io;
+    std::deque<pk::Prober> probers;
+    std::deque<Outcome> outcomes;
+    const auto start = [&](const std::string& host) {
+      probers.emplace_back(io.get_executor(), pk::TcpSocket{.host = host, .port = server.port()})
+          .async_check(ample, outcomes.emplace_back().handler());
+    };
+    {
+      const FakeResolver resolver{io};
+      for (std::size_t index = 0; index < pk::detail::max_lookup_threads; ++index) {
+        start("stuck" + std::to_string(index));
+      }
+      resolver.await_calls(pk::detail::max_lookup_threads);
+      for (const char* host : {"one.test", "one.test", "gone.test", "stuck0", "missing.test"}) {
+        start(host);
+      }
+      probers[probers.size() - 3].cancel();
+      io.poll();
+    }
+    run_until(io, [&] {
+      return std::all_of(outcomes.begin(), outcomes.end(),
+                         [](const Outcome& outcome) { return outcome.calls == 1; });
+    });
+    check_verdict(outcomes.back().result, Status::failure, Reason::name_not_found);
+    check_verdict(outcomes[outcomes.size() - 3].result, Status::unknown, Reason::cancelled);
+    const auto passed = std::count_if(outcomes.begin(), outcomes.end(), [](const Outcome& outcome) {
+      return static_cast<bool>(outcome.result);
+    });
+    CHECK(static_cast<std::size_t>(passed) == outcomes.size() - 2);
+  }
+  CHECK(leaks.found() == "");
+}
+
 TEST_CASE("a name that waits in vain for a thread is not blamed", "[threads]") {
   const support::LeakCheck leaks;
   {

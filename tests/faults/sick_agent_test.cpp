@@ -31,16 +31,49 @@ TEST_CASE("a shortage in any system call is unknown, and probing recovers") {
           if (!failing.has_struck()) break;
           // Losing only the goodbye, after the verdict, changes nothing.
           if (result && call == "send") continue;
+          // A command that cannot be watched is polled.
+          if (result && call == "epoll_ctl" && (name == "exec" || name == "combined")) continue;
           ++strikes;
           check_verdict(result, pk::Status::unknown, pk::Reason::out_of_resources);
         }
       }
       check_success(check_with(io, prober));
     }
-    // A command that has exited by the first look never reaches epoll_ctl.
     CHECK(strikes >= 4);
     CHECK(leaks.found() == "");
   }
+}
+
+TEST_CASE("a command that has begun runs to its end, whatever we run out of") {
+  const support::LeakCheck leaks;
+  {
+    asio::io_context io;
+    // More than a pipe holds, so it cannot end before it has been read.
+    pk::Prober prober{io.get_executor(),
+                      pk::Exec{.command = {"sh", "-c", "head -c 200000 /dev/zero; exit 3"}}};
+    const auto check_ended = [](const pk::Result& result) {
+      check_verdict(result, pk::Status::failure, pk::Reason::exit_code);
+      CHECK(result.code == 3);
+      CHECK(result.output.size() == pk::max_output_size);
+    };
+    check_ended(check_with(io, prober));
+
+    for (int successes = 0; successes < 3; ++successes) {
+      CAPTURE(successes);
+      const FailingCall failing{"epoll_ctl", ENOSPC, successes};
+      check_ended(check_with(io, prober));
+      CHECK(failing.has_struck());
+    }
+
+    Outcome outcome;
+    prober.async_check(ample, outcome.handler());
+    {
+      const support::DescriptorShortage none_left;
+      run_until(io, [&] { return outcome.calls == 1; });
+    }
+    check_ended(outcome.result);
+  }
+  CHECK(leaks.found() == "");
 }
 
 TEST_CASE("a blocking check is unknown until there are enough descriptors") {

@@ -8,6 +8,7 @@
 #include <probekit/detail/attempt_state.hpp>
 #include <probekit/detail/callback.hpp>
 #include <probekit/detail/on_unwind.hpp>
+#include <probekit/detail/post.hpp>
 #include <probekit/result.hpp>
 #include <probekit/strategy.hpp>
 
@@ -81,14 +82,15 @@ class AttemptDriver {
     if (state.finished) return complete_soon(self);
     Timer& deadline = state.deadline.emplace(state.executor);
     deadline.expires_at(later(state.started, state.timeout));
-    deadline.async_wait([owner = self](asio::error_code) mutable { wake(std::move(owner)); });
+    deadline.async_wait(Callback<asio::error_code>{
+        [owner = self](asio::error_code) mutable { wake(std::move(owner)); }});
   }
 
   static void complete_soon(const std::shared_ptr<AttemptDriver>& self) {
-    asio::post(self->state_->executor, [owner = self]() mutable { wake(std::move(owner)); });
+    post_to(self->state_->executor, [owner = self]() mutable { wake(std::move(owner)); });
   }
 
-  static void give_up(const std::shared_ptr<AttemptDriver>& self) {
+  [[gnu::cold]] static void give_up(const std::shared_ptr<AttemptDriver>& self) {
     self->state_->abandon();
     complete_soon(self);
   }

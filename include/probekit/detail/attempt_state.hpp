@@ -6,6 +6,7 @@
 
 #include <probekit/detail/asio.hpp>
 #include <probekit/detail/clock.hpp>
+#include <probekit/detail/faults.hpp>
 #include <probekit/duration.hpp>
 #include <probekit/result.hpp>
 #include <probekit/timer.hpp>
@@ -41,21 +42,20 @@ struct AttemptState {
     if (finished) return;
     timed_out = true;
     signal();
-    if (!finished) {
-      finish(Result::failure(Reason::timeout, "timed out after " + format_duration(timeout)));
-    }
+    if (finished) return;
+    finish(target_fault(Reason::timeout, {"timed out after ", format_duration(timeout)}));
   }
 
   /// Ends the attempt without a verdict, whatever the strategy has to say.
   void cancel() {
     if (finished) return;
-    finish(Result::unknown(Reason::cancelled, "cancelled"));
+    finish(no_verdict(Reason::cancelled, {"cancelled"}));
     signal();
   }
 
   /// An exception has broken the strategy's chain of handlers. Left to the deadline, that would
   /// pass for the target's timeout. The message is short enough to need no allocation.
-  void abandon() { finish(Result::unknown(Reason::agent_error, "exception")); }
+  [[gnu::cold]] void abandon() { finish(no_verdict(Reason::agent_error, {"exception"})); }
 
   Executor executor;
   Clock* clock;

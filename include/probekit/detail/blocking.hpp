@@ -9,6 +9,7 @@
 
 #include <probekit/detail/asio.hpp>
 #include <probekit/detail/callback.hpp>
+#include <probekit/detail/faults.hpp>
 #include <probekit/detail/io/linux.hpp>
 #include <probekit/result.hpp>
 
@@ -25,13 +26,31 @@ template <std::invocable<Callback<Result>> Start>
 Result await_result(asio::io_context& context, Start start) {
   Result result;
   bool done = false;
-  start(Callback<Result>{[&](Result outcome) {
+  start(Callback<Result>{[&](Result&& outcome) {
     result = std::move(outcome);
     done = true;
   }});
   run_until(context, done);
   return result;
 }
+
+#if defined(__cpp_exceptions)
+/// The verdict on the exception that is being handled.
+[[gnu::cold]] inline Result current_exception_result() noexcept {
+  try {
+    throw;
+  } catch (const std::bad_alloc&) {
+    return no_verdict(Reason::out_of_resources, {"out of memory"});
+  } catch (const std::system_error& error) {
+    const bool shortage = is_shortage(error.code().value());
+    return no_verdict(shortage ? Reason::out_of_resources : Reason::agent_error, {error.what()});
+  } catch (const std::exception& error) {
+    return no_verdict(Reason::agent_error, {error.what()});
+  } catch (...) {
+    return no_verdict(Reason::agent_error, {"exception"});
+  }
+}
+#endif
 
 /// Calls `body` with a private context. What goes wrong on our side is unknown, not an exception.
 template <std::invocable<asio::io_context&> Body>
@@ -40,20 +59,13 @@ Result run_blocking(Body body) noexcept {
   try {
     asio::io_context context{1};
     return body(context);
-  } catch (const std::bad_alloc&) {
-    return Result::unknown(Reason::out_of_resources, "out of memory");
-  } catch (const std::system_error& error) {
-    const bool shortage = is_shortage(error.code().value());
-    return Result::unknown(shortage ? Reason::out_of_resources : Reason::agent_error, error.what());
-  } catch (const std::exception& error) {
-    return Result::unknown(Reason::agent_error, error.what());
   } catch (...) {
-    return Result::unknown(Reason::agent_error, "exception");
+    return current_exception_result();
   }
 #else
   // Asio could only abort if its reactor found no descriptors.
   if (const int error = spare_descriptors_error()) {
-    return Result::unknown(Reason::out_of_resources, error_text(error));
+    return no_verdict(Reason::out_of_resources, {error_text(error)});
   }
   asio::io_context context{1};
   return body(context);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <concepts>
-#include <memory>
 #include <utility>
 
 namespace probekit::detail {
@@ -14,29 +13,48 @@ class Callback {
 
   template <class Function>
     requires(!std::same_as<Function, Callback> && std::invocable<Function&, Arguments...>)
-  Callback(Function function) : holder_(std::make_unique<Holder<Function>>(std::move(function))) {}
+  Callback(Function function)
+      : function_(new Function(std::move(function))),
+        call_(&call<Function>),
+        destroy_(&destroy<Function>) {}
 
-  explicit operator bool() const noexcept { return holder_ != nullptr; }
+  Callback(Callback&& other) noexcept
+      : function_(other.function_), call_(other.call_), destroy_(other.destroy_) {
+    other.function_ = nullptr;
+  }
 
-  void operator()(Arguments... arguments) const { holder_->call(std::move(arguments)...); }
+  Callback& operator=(Callback other) noexcept {
+    std::swap(function_, other.function_);
+    std::swap(call_, other.call_);
+    std::swap(destroy_, other.destroy_);
+    return *this;
+  }
+
+  ~Callback() {
+    if (function_ != nullptr) destroy_(function_);
+  }
+
+  explicit operator bool() const noexcept { return function_ != nullptr; }
+
+  void operator()(Arguments... arguments) const {
+    call_(function_, std::forward<Arguments>(arguments)...);
+  }
 
  private:
-  struct Base {
-    Base() = default;
-    Base(const Base&) = delete;
-    Base& operator=(const Base&) = delete;
-    virtual ~Base() = default;
-    virtual void call(Arguments&&... arguments) = 0;
-  };
+  template <class Function>
+  static void call(void* function, Arguments&&... arguments) {
+    (*static_cast<Function*>(function))(std::forward<Arguments>(arguments)...);
+  }
 
   template <class Function>
-  struct Holder final : Base {
-    explicit Holder(Function&& held) : function(std::move(held)) {}
-    void call(Arguments&&... arguments) override { function(std::move(arguments)...); }
-    Function function;
-  };
+  static void destroy(void* function) noexcept {
+    delete static_cast<Function*>(function);
+  }
 
-  std::unique_ptr<Base> holder_;
+  // Plain pointers: a unique_ptr to a virtual holder takes thirty functions for each callable.
+  void* function_ = nullptr;
+  void (*call_)(void*, Arguments&&...) = nullptr;
+  void (*destroy_)(void*) noexcept = nullptr;
 };
 
 }  // namespace probekit::detail

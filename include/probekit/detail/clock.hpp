@@ -1,7 +1,7 @@
 #pragma once
 
 #include <chrono>
-#include <map>
+#include <cstdint>
 #include <memory>
 #include <optional>
 
@@ -13,13 +13,32 @@ namespace probekit::detail {
 /// A wait in virtual time. Its real timer never expires: the clock cancels it and says why here.
 struct VirtualWait {
   asio::steady_timer* timer = nullptr;
+  TimePoint expiry{};
+  std::uint64_t number = 0;
   bool expired = false;
+};
+
+/// Abstract, so that only a program with a `testing::VirtualClock` compiles their container.
+class VirtualWaits {
+ public:
+  VirtualWaits() = default;
+  VirtualWaits(const VirtualWaits&) = delete;
+  VirtualWaits& operator=(const VirtualWaits&) = delete;
+  virtual ~VirtualWaits() = default;
+
+  virtual std::shared_ptr<VirtualWait> add(asio::steady_timer& timer, TimePoint expiry) = 0;
+  virtual void remove(const VirtualWait& wait) noexcept = 0;
+
+  void expire(VirtualWait& wait) {
+    wait.expired = true;
+    wait.timer->cancel();
+    remove(wait);
+  }
 };
 
 /// The time of one execution context: real, unless a `testing::VirtualClock` has taken it over.
 class Clock : public ContextService<Clock> {
  public:
-  using Waits = std::multimap<TimePoint, std::shared_ptr<VirtualWait>>;
   using ContextService::ContextService;
 
   TimePoint now() const noexcept {
@@ -29,18 +48,12 @@ class Clock : public ContextService<Clock> {
   bool is_virtual() const noexcept { return virtual_now_.has_value(); }
   void set_virtual(std::optional<TimePoint> time) noexcept { virtual_now_ = time; }
 
-  /// The virtual waits, earliest first, and in the order they began among equals.
-  Waits& waits() noexcept { return waits_; }
-
-  void expire(Waits::iterator entry) {
-    entry->second->expired = true;
-    entry->second->timer->cancel();
-    waits_.erase(entry);
-  }
+  /// Null until the time is first made virtual.
+  std::shared_ptr<VirtualWaits>& waits() noexcept { return waits_; }
 
  private:
   std::optional<TimePoint> virtual_now_;
-  Waits waits_;
+  std::shared_ptr<VirtualWaits> waits_;
 };
 
 /// Turns the cancellation by which a virtual wait ends into the expiry that it stands for.

@@ -10,9 +10,11 @@
 
 namespace probekit::detail {
 
-/// `count / unit` in decimal without trailing zeros; `unit` is a power of ten.
-inline std::string decimal_text(std::uint64_t count, std::uint64_t unit) {
-  std::string text = std::to_string(count / unit);
+/// Appends `count / unit` in decimal without trailing zeros, then `name`. A `unit` that leaves a
+/// fraction is a power of ten.
+[[gnu::cold]] inline void append_amount(std::string& text, std::uint64_t count, std::uint64_t unit,
+                                        std::string_view name) {
+  text += decimal(static_cast<long long>(count / unit));
   count %= unit;
   if (count != 0) text += '.';
   while (count != 0) {
@@ -20,7 +22,7 @@ inline std::string decimal_text(std::uint64_t count, std::uint64_t unit) {
     text += static_cast<char>('0' + (count / unit));
     count %= unit;
   }
-  return text;
+  text += name;
 }
 
 inline std::string format_nanoseconds(std::int64_t nanoseconds) {
@@ -28,15 +30,22 @@ inline std::string format_nanoseconds(std::int64_t nanoseconds) {
   constexpr std::uint64_t minute = 60 * second;
   constexpr std::uint64_t hour = 60 * minute;
   if (nanoseconds == 0) return "0s";
-  std::string text = nanoseconds < 0 ? "-" : "";
   const auto bits = static_cast<std::uint64_t>(nanoseconds);
   const std::uint64_t count = nanoseconds < 0 ? 0 - bits : bits;
-  if (count < 1'000) return text + std::to_string(count) + "ns";
-  if (count < 1'000'000) return text + decimal_text(count, 1'000) + "µs";
-  if (count < second) return text + decimal_text(count, 1'000'000) + "ms";
-  if (count >= hour) text += std::to_string(count / hour) + 'h';
-  if (count >= minute) text += std::to_string(count % hour / minute) + 'm';
-  return text + decimal_text(count % minute, second) + 's';
+  std::string text;
+  if (nanoseconds < 0) text += '-';
+  if (count >= second) {
+    if (count >= hour) append_amount(text, count / hour, 1, "h");
+    if (count >= minute) append_amount(text, count % hour / minute, 1, "m");
+    append_amount(text, count % minute, second, "s");
+  } else if (count >= 1'000'000) {
+    append_amount(text, count, 1'000'000, "ms");
+  } else if (count >= 1'000) {
+    append_amount(text, count, 1'000, "µs");
+  } else {
+    append_amount(text, count, 1, "ns");
+  }
+  return text;
 }
 
 /// The nanoseconds in one of `name`; 0 if it is no unit.

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
+#include <probekit/detail/faults.hpp>
 #include <probekit/expand.hpp>
 #include <probekit/result.hpp>
 #include <probekit/target.hpp>
@@ -21,22 +21,13 @@ class Substitution {
 
   /// The text to use. Empty after an error.
   std::string value(std::string_view text) {
-    if (error_) return {};
-    auto expanded = expand(text, target_->env, target_->expansion);
-    if (expanded) total_ += expanded->size();
-    if (total_ > max_expanded_size) expanded = expansion_too_large();
-    if (expanded) return std::move(*expanded);
-    error_ = Result::unknown(Reason::invalid_setup, expanded.error().message);
-    return {};
+    return error_ || text.empty() ? std::string{} : expand_field(text);
   }
 
   /// The text to quote in messages: the same, but secrets stay as `$(NAME)`.
   std::string shown(std::string_view text) const {
     if (error_) return {};
-    const auto find = [this](std::string_view name) {
-      return target_->secrets.contains(name) ? nullptr : find_variable(target_->env, name);
-    };
-    auto expanded = expand_with(text, find, {});
+    auto expanded = expand_but(&target_->secrets, text, target_->env, {});
     return expanded ? std::move(*expanded) : std::string{};
   }
 
@@ -44,6 +35,15 @@ class Substitution {
   const std::optional<Result>& error() const noexcept { return error_; }
 
  private:
+  [[gnu::cold]] std::string expand_field(std::string_view text) {
+    auto expanded = expand(text, target_->env, target_->expansion);
+    if (expanded) total_ += expanded->size();
+    if (expanded && total_ <= max_expanded_size) return std::move(*expanded);
+    error_.emplace(no_verdict(Reason::invalid_setup, {expanded ? expansion_too_large().message
+                                                               : expanded.error().message}));
+    return {};
+  }
+
   const Target* target_;
   std::size_t total_ = 0;
   std::optional<Result> error_;

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <concepts>
 #include <cstddef>
+#include <cstdio>
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -39,6 +42,20 @@ std::optional<Number> parse_number(std::string_view text, int base = 10) noexcep
   const auto [stop, error] = std::from_chars(first, last, number, base);
   if (error != std::errc{} || stop != last) return std::nullopt;
   return number;
+}
+
+/// Out of line: each `+` of strings is inlined at length, and slow to compile.
+[[gnu::noinline]] inline std::string concat(std::initializer_list<std::string_view> parts) {
+  std::string text;
+  for (const std::string_view part : parts) text += part;
+  return text;
+}
+
+/// `std::to_string`, without the tables and templates that it takes to compile.
+inline std::string decimal(long long number) {
+  std::array<char, sizeof "-9223372036854775808"> digits{};
+  static_cast<void>(std::snprintf(digits.data(), digits.size(), "%lld", number));
+  return digits.data();
 }
 
 inline std::string join(const std::vector<std::string>& parts, std::string_view separator) {
@@ -83,7 +100,7 @@ constexpr bool is_control(std::string_view character) noexcept {
          within("\xE2\x81", 0xA6, 0xA9);
 }
 
-inline void append_escaped_byte(std::string& text, char c) {
+[[gnu::cold]] inline void append_escaped_byte(std::string& text, char c) {
   constexpr std::string_view digits = "0123456789abcdef";
   const auto byte = static_cast<unsigned char>(c);
   switch (c) {
@@ -121,10 +138,7 @@ inline std::string escape_controls(std::string_view text, std::string_view also_
 
 /// `text` in double quotes, as Go's %q puts it in the kubelet's messages.
 inline std::string quote(std::string_view text) {
-  std::string quoted = "\"";
-  quoted += escape_controls(text, "\"\\");
-  quoted += '"';
-  return quoted;
+  return concat({"\"", escape_controls(text, "\"\\"), "\""});
 }
 
 }  // namespace probekit::detail

@@ -5,6 +5,7 @@
 
 #include <probekit/detail/asio.hpp>
 #include <probekit/detail/clock.hpp>
+#include <probekit/detail/virtual_agenda.hpp>
 #include <probekit/duration.hpp>
 
 namespace probekit::testing {
@@ -15,7 +16,9 @@ class VirtualClock {
  public:
   /// Stops the context's time at an arbitrary moment.
   explicit VirtualClock(asio::io_context& context)
-      : context_(&context), clock_(&asio::use_service<detail::Clock>(context)) {
+      : context_(&context),
+        clock_(&asio::use_service<detail::Clock>(context)),
+        waits_(&detail::VirtualAgenda::of(*clock_)) {
     clock_->set_virtual(start);
   }
 
@@ -35,10 +38,11 @@ class VirtualClock {
   /// only runs them. It does not wait for real sockets or processes.
   void advance(Duration length) {
     const TimePoint end = detail::later(now(), length);
-    auto& waits = clock_->waits();
-    for (run_ready(); !waits.empty() && waits.begin()->first <= end; run_ready()) {
-      clock_->set_virtual(std::max(now(), waits.begin()->first));
-      clock_->expire(waits.begin());
+    run_ready();
+    while (detail::VirtualWait* const due = waits_->first_due_by(end)) {
+      clock_->set_virtual(std::max(now(), due->expiry));
+      waits_->expire(*due);
+      run_ready();
     }
     clock_->set_virtual(std::max(now(), end));
   }
@@ -58,6 +62,7 @@ class VirtualClock {
 
   asio::io_context* context_;
   detail::Clock* clock_;
+  detail::VirtualAgenda* waits_;
 };
 
 }  // namespace probekit::testing

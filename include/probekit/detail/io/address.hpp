@@ -9,14 +9,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <probekit/detail/asio.hpp>
+#include <probekit/detail/faults.hpp>
 #include <probekit/detail/io/descriptor.hpp>
+#include <probekit/detail/scope_exit.hpp>
 #include <probekit/detail/text.hpp>
 #include <probekit/dialer.hpp>
 #include <probekit/error.hpp>
@@ -49,19 +49,20 @@ inline bool belongs_to(const asio::ip::address& address, IpFamily family) noexce
   return family == IpFamily::any || (family == IpFamily::v4) == address.is_v4();
 }
 
-/// Nothing if the path is too long for a socket address.
-inline std::optional<Endpoint> unix_endpoint(std::string_view path) {
+/// False if the path is too long for a socket address.
+inline bool set_unix_path(Endpoint& endpoint, std::string_view path) {
   sockaddr_un address{};
-  if (path.size() >= sizeof address.sun_path) return std::nullopt;
+  if (path.size() >= sizeof address.sun_path) return false;
   address.sun_family = AF_UNIX;
   std::copy(path.begin(), path.end(), std::begin(address.sun_path));
   const bool is_abstract = path.starts_with('@');
   if (is_abstract) address.sun_path[0] = '\0';
-  return Endpoint{&address, offsetof(sockaddr_un, sun_path) + path.size() + (is_abstract ? 0 : 1)};
+  endpoint = {&address, offsetof(sockaddr_un, sun_path) + path.size() + (is_abstract ? 0 : 1)};
+  return true;
 }
 
 /// Asks the system's resolver, which may block for a long time.
-inline LookupResult resolve_with_system(const std::string& name) {
+[[gnu::cold]] inline LookupResult resolve_with_system(const std::string& name) {
   addrinfo hints{};
   hints.ai_socktype = SOCK_STREAM;
   addrinfo* first = nullptr;
@@ -72,12 +73,12 @@ inline LookupResult resolve_with_system(const std::string& name) {
     // Out of descriptors, the resolver says that the name is unknown; only errno tells. EAGAIN
     // is left there by its ordinary non-blocking reads.
     if (error != EAGAIN && is_shortage(error)) {
-      return Result::unknown(Reason::out_of_resources, error_text(error));
+      return no_verdict(Reason::out_of_resources, {error_text(error)});
     }
-    return Result::failure(Reason::name_not_found,
-                           status == EAI_NONAME ? "no such host" : ::gai_strerror(status));
+    return target_fault(Reason::name_not_found,
+                        {status == EAI_NONAME ? "no such host" : ::gai_strerror(status)});
   }
-  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner{first, ::freeaddrinfo};
+  const ScopeExit release{[first] { ::freeaddrinfo(first); }};
   Addresses addresses;
   for (const addrinfo* entry = first; entry != nullptr; entry = entry->ai_next) {
     asio::ip::tcp::endpoint endpoint;

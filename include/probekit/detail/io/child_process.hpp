@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
@@ -12,6 +13,7 @@
 #include <csignal>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -22,6 +24,8 @@
 #include <probekit/detail/io/reaping.hpp>
 #include <probekit/detail/io/spawn.hpp>
 #include <probekit/detail/on_unwind.hpp>
+#include <probekit/detail/post.hpp>
+#include <probekit/timer.hpp>
 
 namespace probekit::detail {
 
@@ -31,18 +35,20 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
   ChildProcess(Executor executor, const Command& command, ProcessEvents events)
       : executor_(std::move(executor)),
         events_(std::move(events)),
-        quiet_start_(executor_),
         keep_descendants_(command.keep_descendants) {}
 
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
 
   // NOLINTNEXTLINE(bugprone-exception-escape): only without memory, for a child that will not die
-  ~ChildProcess() { destroy(); }
+  ~ChildProcess() {
+    send(SIGKILL);
+    if (pid_ != 0) reap_killed(pid_, process_.get());
+  }
 
   static SendSignal start(const Executor& executor, const Command& command, ProcessEvents events) {
     const auto self = std::make_shared<ChildProcess>(executor, command, std::move(events));
-    if (const auto started = self->launch(command); !started) self->give_up(started.error());
+    if (const auto started = self->launch(command); !started) self->report_soon(started.error());
     return [weak = self->weak_from_this()](int signal) {
       if (const auto child = weak.lock()) child->send(signal);
     };
@@ -51,9 +57,8 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
  private:
   static constexpr std::array streams{OutputStream::standard_output, OutputStream::standard_error};
   static constexpr std::size_t read_size = 16'384;
-  /// Most probes have exited by then, and their output is read without the pipes ever being
-  /// watched, which would cost a fifth of the attempt.
-  static constexpr std::chrono::milliseconds unwatched_time{10};
+  /// How often a child is looked at while there are no means to watch it.
+  static constexpr std::chrono::milliseconds polling_interval{10};
 
   Pollable& pipe_of(OutputStream stream) noexcept {
     return stream == OutputStream::standard_output ? output_ : errors_;
@@ -65,10 +70,14 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
                   .message = "this program ignores SIGCHLD, so the exit status would be lost"};
     }
     const auto pid = spawn(command);
-    if (!pid) return pid.error();
+    if (!pid) {
+      output_.close();
+      errors_.close();
+      return pid.error();
+    }
     pid_ = *pid;
     // A quick command has often exited once the other attempts have had their turn.
-    asio::post(executor_, [self = shared_from_this()] { self->on_exit_ready(); });
+    post_to(executor_, [self = shared_from_this()] { self->on_exit_ready(); });
     return {};
   }
 
@@ -83,7 +92,7 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
         Descriptor& write_end = is_output ? write_ends[0] : write_ends[1];
         if (const int error = open_pipe(read_end, write_end)) return start_fault(error);
         settings.redirect(is_output ? STDOUT_FILENO : STDERR_FILENO, write_end.get());
-        pipe_of(stream) = Pollable{std::move(read_end)};
+        pipe_of(stream).reset(std::move(read_end));
       }
     } else if (command.output == OutputMode::standard_error) {
       settings.redirect(STDOUT_FILENO, STDERR_FILENO);
@@ -91,49 +100,41 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
     return settings.spawn(command);
   }
 
+  /// A command that has begun is never killed for want of a descriptor: it may be half done.
   void await_exit() {
-    int error = 0;
-    if (!process_) {
-      Descriptor process;
-      error = open_process(pid_, process);
-      process_ = Pollable{std::move(process)};
-      if (output_) watch_pipes_later();
-    }
-    if (error == 0) {
-      error = process_.wait(executor_, Pollable::readable,
-                            [self = shared_from_this()] { self->on_exit_ready(); });
-    }
-    if (error != 0) give_up(cannot_watch(error));
+    if (!watch_pipes() || !watch_process()) poll_later();
   }
 
-  void watch_pipes_later() {
-    quiet_start_.expires_after(unwatched_time);
-    quiet_start_.async_wait([weak = weak_from_this()](asio::error_code error) {
-      if (const auto self = weak.lock(); self && !error) self->watch_pipes();
+  bool watch_pipes() {
+    return std::all_of(streams.begin(), streams.end(), [this](OutputStream stream) {
+      Pollable& pipe = pipe_of(stream);
+      if (!pipe || pipe.is_watched()) return true;
+      // A reactor may report readiness that an earlier read has used up.
+      return ::fcntl(pipe.get(), F_SETFL, O_NONBLOCK) == 0 && await_output(stream) == 0;
     });
   }
 
-  void watch_pipes() {
-    int error = 0;
-    const auto await_both = [&] {
-      for (const OutputStream stream : streams) {
-        if (error == 0 && pipe_of(stream)) error = await_output(stream);
-      }
-    };
-    on_unwind(await_both,
-              [this] { give_up({.error = Reason::out_of_resources, .message = "out of memory"}); });
-    if (error != 0) return give_up(cannot_watch(error));
-    for (const OutputStream stream : streams) drain(stream);
+  bool watch_process() {
+    if (!process_) {
+      Descriptor process;
+      if (open_process(pid_, process) != 0) return false;
+      process_.reset(std::move(process));
+    }
+    return process_.wait(executor_, Pollable::readable,
+                         [self = shared_from_this()] { self->on_exit_ready(); }) == 0;
   }
 
-  static Exit cannot_watch(int error) {
-    return {.error = is_shortage(error) ? Reason::out_of_resources : Reason::agent_error,
-            .message = "cannot watch the process: " + error_text(error)};
+  void poll_later() {
+    if (!polling_) polling_.emplace(executor_);
+    polling_->expires_after(polling_interval);
+    polling_->async_wait(Callback<asio::error_code>{[self = shared_from_this()](asio::error_code) {
+      self->on_exit_ready();
+      for (const OutputStream stream : streams) self->drain(stream);
+    }});
   }
 
-  void give_up(const Exit& exit) {
-    destroy();
-    asio::post(executor_, [self = shared_from_this(), exit] { self->report(exit); });
+  void report_soon(const Exit& exit) {
+    post_to(executor_, [self = shared_from_this(), exit] { self->report(exit); });
   }
 
   int await_output(OutputStream stream) {
@@ -190,9 +191,7 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
 
   void conclude(const Exit& exit) {
     process_.close();
-    on_unwind(
-        [this] { close_pipes(); },
-        [&] { asio::post(executor_, [self = shared_from_this(), exit] { self->report(exit); }); });
+    on_unwind([this] { close_pipes(); }, [&] { report_soon(exit); });
     report(exit);
   }
 
@@ -221,18 +220,9 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
     ::kill(signal == SIGKILL ? -pid_ : pid_, signal);
   }
 
-  void destroy() {
-    send(SIGKILL);
-    if (pid_ != 0) reap_killed(std::exchange(pid_, 0), process_.get());
-    process_.close();
-    output_.close();
-    errors_.close();
-  }
-
   Executor executor_;
   ProcessEvents events_;
-  /// Not a `Timer`: a real child does not wait for a virtual clock.
-  asio::steady_timer quiet_start_;
+  std::optional<Timer> polling_;
   Pollable process_;
   Pollable output_;
   Pollable errors_;

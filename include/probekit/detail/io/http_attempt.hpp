@@ -72,7 +72,7 @@ class HttpAttempt final : public NetworkAttempt {
     if (!check_->plan.options().may_quote() && route->host != check_->route.host) {
       RouteExtras extras = route->extras ? *route->extras : RouteExtras{};
       extras.shown = withheld;
-      route->extras = std::make_shared<const RouteExtras>(std::move(extras));
+      set_extras(*route, std::move(extras));
     }
     return route;
   }

@@ -48,8 +48,7 @@ inline int open_socket_pair(Descriptor& one, Descriptor& other) noexcept {
 }
 
 /// A pipe that no child inherits by accident. Its ends avoid 0 to 2, which a host program may
-/// have closed, and which a child's redirections would then overwrite. The read end is
-/// non-blocking: a reactor may report readiness that an earlier read has used up.
+/// have closed, and which a child's redirections would then overwrite.
 inline int open_pipe(Descriptor& read_end, Descriptor& write_end) noexcept {
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) return errno;
@@ -61,7 +60,7 @@ inline int open_pipe(Descriptor& read_end, Descriptor& write_end) noexcept {
         take_descriptor(::fcntl(end->get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1), *end);
     if (error != 0) return error;
   }
-  return ::fcntl(read_end.get(), F_SETFL, O_NONBLOCK) == 0 ? 0 : errno;
+  return 0;
 }
 
 /// Fails if the descriptors that an `io_context` needs for itself cannot be had.

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <functional>
-#include <iterator>
 #include <list>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <new>
@@ -13,8 +11,10 @@
 #include <utility>
 
 #include <probekit/detail/asio.hpp>
+#include <probekit/detail/callback.hpp>
 #include <probekit/detail/io/address.hpp>
 #include <probekit/detail/io/thread.hpp>
+#include <probekit/detail/post.hpp>
 #include <probekit/result.hpp>
 
 namespace probekit::detail {
@@ -28,10 +28,24 @@ inline constexpr std::size_t max_threads_to_ask_again = 16;
 /// The lookups of one context. `getaddrinfo` cannot be cancelled, so each question gets a
 /// detached thread, shared by all who ask meanwhile: a stuck one holds up no deadline, no other
 /// name and no shutdown. The threads own this object with the context, and may outlive that.
+/// Its code is `cold` because it is nothing beside a thread and a trip to the resolver.
 class LookupPool : public std::enable_shared_from_this<LookupPool> {
  public:
   using Resolver = std::function<LookupResult(const std::string&)>;
-  using Handler = std::function<void(const LookupResult&)>;
+  using Handler = Callback<const LookupResult&>;
+
+  struct Waiter;
+  using Waiters = std::list<Waiter*>;
+
+  /// The pool's from `ask` until `withdraw`.
+  struct Waiter {
+    std::string name;
+    Executor executor;
+    Handler done{};
+    /// The queue or a question's waiters; null once it has been answered.
+    Waiters* among = nullptr;
+    Waiters::iterator place{};
+  };
 
   /// Tests put their own resolver here.
   void set_resolver(Resolver resolver) {
@@ -39,118 +53,139 @@ class LookupPool : public std::enable_shared_from_this<LookupPool> {
     resolver_ = std::move(resolver);
   }
 
-  /// Posts `done` to `executor`, unless `withdraw` is called with the same `key` first.
+  /// Posts the waiter's handler to its executor, unless it is withdrawn first.
   /// Gives 0, or the errno of a thread that could not be made.
-  int ask(const std::string& name, const void* key, const Executor& executor, Handler done) {
+  [[gnu::cold]] int ask(Waiter& waiter) {
     const std::lock_guard lock{mutex_};
-    auto question = question_to_join(name);
-    if (question == questions_.end()) {
-      // Made first, so that running out of memory leaves nothing half done.
-      Queue place(1);
-      if (threads_ < max_lookup_threads) {
-        if (const int error = run_detached([self = shared_from_this()] { self->work(); })) {
-          return error;
-        }
-        ++threads_;
+    waiter.place = queue_.insert(queue_.end(), &waiter);
+    waiter.among = &queue_;
+    if (join(waiter)) return 0;
+    for (Question& question : questions_) {
+      if (question.has_thread) continue;
+      const int error =
+          run_detached([self = shared_from_this(), &question] { self->work(question); });
+      if (error != 0) {
+        remove(waiter);
+        return error;
       }
-      question = place.front() = questions_.emplace(name, Question{});
-      queue_.splice(queue_.end(), place);
+      question.has_thread = true;
+      ++threads_;
+      pose(question, waiter);
+      break;
     }
-    question->second.waiters.insert_or_assign(key, Waiter{executor, std::move(done)});
     return 0;
   }
 
-  void withdraw(const std::string& name, const void* key) noexcept {
+  [[gnu::cold]] void withdraw(Waiter& waiter) noexcept {
     const std::lock_guard lock{mutex_};
-    const auto question = newest(name);
-    if (question == questions_.end()) return;
-    question->second.waiters.erase(key);
-    if (question->second.started || !question->second.waiters.empty()) return;
-    queue_.erase(std::find(queue_.begin(), queue_.end(), question));
-    questions_.erase(question);
+    remove(waiter);
   }
 
-  /// True while the resolver has the question of `key`: neither queued here, nor answered.
-  bool is_resolving(const std::string& name, const void* key) {
+  /// True while the resolver has the waiter's question: neither queued here, nor answered.
+  [[gnu::cold]] bool is_resolving(const Waiter& waiter) {
     const std::lock_guard lock{mutex_};
-    const auto question = newest(name);
-    return question != questions_.end() && question->second.started &&
-           question->second.waiters.contains(key);
+    for (const Question& question : questions_) {
+      if (waiter.among == &question.waiters) return question.started;
+    }
+    return false;
   }
 
   /// After this no thread touches the context.
-  void shut_down() noexcept {
+  [[gnu::cold]] void shut_down() noexcept {
     const std::lock_guard lock{mutex_};
-    for (const Questions::iterator queued : queue_) questions_.erase(queued);
-    queue_.clear();
-    for (auto& question : questions_) question.second.waiters.clear();
+    dismiss(queue_);
+    for (Question& question : questions_) dismiss(question.waiters);
   }
 
  private:
-  struct Waiter {
-    Executor executor;
-    Handler done;
-  };
-
+  /// What one thread is asking.
   struct Question {
-    std::map<const void*, Waiter> waiters{};
+    std::string name{};
+    Waiters waiters{};
+    bool has_thread = false;
     bool started = false;
   };
 
-  /// Of the questions about one name, only the newest can have waiters.
-  using Questions = std::multimap<std::string, Question>;
-  using Queue = std::list<Questions::iterator>;
-
-  Questions::iterator newest(const std::string& name) noexcept {
-    const auto [first, last] = questions_.equal_range(name);
-    return first == last ? questions_.end() : std::prev(last);
+  static void remove(Waiter& waiter) noexcept {
+    if (waiter.among != nullptr) waiter.among->erase(waiter.place);
+    waiter.among = nullptr;
   }
 
-  /// One that everybody has given up on may have been lost on the network. Joining it would make
-  /// one lost packet fail every attempt until the resolver tries again, seconds later.
-  Questions::iterator question_to_join(const std::string& name) noexcept {
-    const auto question = newest(name);
-    if (question == questions_.end()) return question;
-    const bool given_up = question->second.started && question->second.waiters.empty();
-    return given_up && threads_ < max_threads_to_ask_again ? questions_.end() : question;
+  static void dismiss(Waiters& waiters) noexcept {
+    while (!waiters.empty()) remove(*waiters.front());
   }
 
-  void work() {
+  void dequeue(Waiter& waiter, Question& question) noexcept {
+    question.waiters.splice(question.waiters.end(), queue_, waiter.place);
+    waiter.among = &question.waiters;
+  }
+
+  void pose(Question& question, Waiter& waiter) noexcept {
+    question.name.swap(waiter.name);
+    dequeue(waiter, question);
+  }
+
+  /// A question that everybody has given up on may have been lost on the network. Joining it would
+  /// make one lost packet fail every attempt until the resolver tries again, seconds later.
+  bool join(Waiter& waiter) noexcept {
+    Question* best = nullptr;
+    for (Question& question : questions_) {
+      if (!question.has_thread || question.name != waiter.name) continue;
+      const bool given_up = question.started && question.waiters.empty();
+      if (!given_up || (best == nullptr && threads_ >= max_threads_to_ask_again)) best = &question;
+    }
+    if (best != nullptr) dequeue(waiter, *best);
+    return best != nullptr;
+  }
+
+  [[gnu::cold]] void work(Question& question) {
     std::unique_lock lock{mutex_};
-    while (!queue_.empty()) {
-      const Questions::iterator question = queue_.front();
-      queue_.pop_front();
-      question->second.started = true;
+    do {
 #if defined(__cpp_exceptions)
       try {
-        answer(*question, lock);
+        answer(question, lock);
       } catch (const std::bad_alloc&) {
         // The waiters' deadlines will find the name no longer resolving, and give unknown.
         if (!lock) lock.lock();
       }
 #else
-      answer(*question, lock);
+      answer(question, lock);
 #endif
-      questions_.erase(question);
-    }
+      dismiss(question.waiters);
+      question.name.clear();
+      question.started = false;
+    } while (pose_next(question));
+    question.has_thread = false;
     --threads_;
   }
 
-  void answer(Questions::value_type& question, std::unique_lock<std::mutex>& lock) {
+  bool pose_next(Question& question) noexcept {
+    while (!queue_.empty()) {
+      if (join(*queue_.front())) continue;
+      pose(question, *queue_.front());
+      return true;
+    }
+    return false;
+  }
+
+  [[gnu::cold]] void answer(Question& question, std::unique_lock<std::mutex>& lock) {
+    if (question.waiters.empty()) return;
+    question.started = true;
     const Resolver resolve = resolver_;
     lock.unlock();
-    const LookupResult result = resolve(question.first);
+    const LookupResult result =
+        resolve ? resolve(question.name) : resolve_with_system(question.name);
     lock.lock();
-    for (auto& waiter : question.second.waiters) {
-      asio::post(waiter.second.executor,
-                 [done = std::move(waiter.second.done), answer = result] { done(answer); });
+    for (Waiter* const waiter : question.waiters) {
+      post_to(waiter->executor, [done = std::move(waiter->done), result] { done(result); });
     }
   }
 
   std::mutex mutex_;
-  Resolver resolver_ = resolve_with_system;
-  Questions questions_;
-  Queue queue_;
+  Resolver resolver_;
+  std::array<Question, max_lookup_threads> questions_;
+  /// Those for whom there was no thread.
+  Waiters queue_;
   std::size_t threads_ = 0;
 };
 
@@ -170,20 +205,21 @@ class LookupService : public ContextService<LookupService> {
 class Lookup {
  public:
   Lookup(const Executor& executor, std::string name)
-      : pool_(service_of<LookupService>(executor).pool()), name_(std::move(name)) {}
+      : pool_(service_of<LookupService>(executor).pool()), waiter_{std::move(name), executor} {}
   Lookup(const Lookup&) = delete;
   Lookup& operator=(const Lookup&) = delete;
-  ~Lookup() { pool_->withdraw(name_, this); }
+  ~Lookup() { pool_->withdraw(waiter_); }
 
-  int start(const Executor& executor, LookupPool::Handler done) {
-    return pool_->ask(name_, this, executor, std::move(done));
+  int start(LookupPool::Handler done) {
+    waiter_.done = std::move(done);
+    return pool_->ask(waiter_);
   }
 
-  bool is_resolving() const { return pool_->is_resolving(name_, this); }
+  bool is_resolving() const { return pool_->is_resolving(waiter_); }
 
  private:
   std::shared_ptr<LookupPool> pool_;
-  std::string name_;
+  LookupPool::Waiter waiter_;
 };
 
 }  // namespace probekit::detail

@@ -13,11 +13,14 @@
 #include <string_view>
 #include <utility>
 
+#include <probekit/detail/callback.hpp>
+#include <probekit/detail/faults.hpp>
 #include <probekit/detail/io/connector.hpp>
 #include <probekit/detail/io/pollable.hpp>
 #include <probekit/detail/io/route.hpp>
 #include <probekit/detail/io/socket_calls.hpp>
 #include <probekit/detail/io/tls_session.hpp>
+#include <probekit/detail/post.hpp>
 #include <probekit/result.hpp>
 #include <probekit/strategy.hpp>
 
@@ -73,8 +76,8 @@ class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
     hang_up();
     route_ = std::move(route);
     alpn_ = alpn;
-    const auto connector = std::make_shared<Connector>(
-        attempt_, route_, [weak = weak_from_this()](Connector::Outcome outcome) {
+    const auto connector =
+        std::make_shared<Connector>(attempt_, route_, [weak = weak_from_this()](Dialed&& outcome) {
           if (const auto self = weak.lock()) self->on_dialed(outcome);
         });
     connector_ = connector;
@@ -88,7 +91,7 @@ class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
     if (!tls_) {
       outbox_ += bytes;
     } else if (!tls_->send(bytes, outbox_)) {
-      write_fault_ = tls_->fault();
+      write_fault_.emplace(tls_->fault());
     }
   }
 
@@ -113,7 +116,7 @@ class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
   }
 
   /// Hangs up and gives the result, with the timings, and with TLS's warning in place of a success.
-  void finish(Result result) {
+  void finish(Result&& result) {
     hang_up();
     if (tls_warning_ && result.status == Status::success) {
       result.status = tls_warning_->status;
@@ -142,7 +145,7 @@ class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
   static constexpr std::size_t max_replies_queued = 262'144;
 
   /// A handler that takes `step`, unless this connection has gone by then.
-  auto continuation(void (NetworkAttempt::*step)()) {
+  Callback<> continuation(void (NetworkAttempt::*step)()) {
     return
         [weak = weak_from_this(), connection = connection_, step, unknown_if_dropped = attempt_] {
           resume(weak, [&](NetworkAttempt& self) {
@@ -163,35 +166,39 @@ class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
     phase_start_ = now;
   }
 
-  void on_signal() {
+  [[gnu::cold]] void on_signal() {
     if (attempt_.finished()) return hang_up();
     const char* const cause =
         phase_ == Phase::handshaking ? "TLS handshake timeout" : "i/o timeout";
     finish(on_deadline(phase_ == Phase::connecting ? connector_->overdue()
-                                                   : Result::failure(Reason::timeout, cause)));
+                                                   : target_fault(Reason::timeout, {cause})));
   }
 
-  void close_with(std::optional<Result> fault) {
+  [[gnu::cold]] void fail(Result fault) {
     hang_up();
     on_closed(std::move(fault));
   }
 
-  void on_dialed(Connector::Outcome& outcome) {
-    if (!outcome) return close_with(outcome.error());
-    socket_ = std::move(*outcome);
+  void on_dialed(Dialed& outcome) {
+    if (!outcome) return fail(outcome.error());
+    socket_.reset(std::move(*outcome));
     const std::uint32_t connection = connection_;
     if (route_->tls) {
-      enter(Phase::handshaking);
-      auto session = route_->tls->open(attempt_.get_executor(),
-                                       {route_->host, route_->port, route_->unix_path(), alpn_});
-      if (!session) return close_with(session.error());
-      tls_ = std::move(*session);
-      decrypt({});
+      start_handshake();
     } else {
       enter(Phase::awaiting_reply);
       on_connected({});
     }
     if (connection == connection_) carry_on();
+  }
+
+  [[gnu::cold]] void start_handshake() {
+    enter(Phase::handshaking);
+    auto session = route_->tls->open(attempt_.get_executor(),
+                                     {route_->host, route_->port, route_->unix_path(), alpn_});
+    if (!session) return fail(session.error());
+    tls_ = std::move(*session);
+    decrypt({});
   }
 
   void read() {
@@ -200,8 +207,7 @@ class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
     const ssize_t count = ::recv(socket_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
     if (count == 0) return on_end_of_stream();
     if (count < 0) {
-      return errno == EAGAIN || errno == EINTR ? carry_on()
-                                               : close_with(transfer_fault("read", errno));
+      return errno == EAGAIN || errno == EINTR ? carry_on() : fail(transfer_fault("read", errno));
     }
     const std::string_view bytes{buffer.data(), static_cast<std::size_t>(count)};
     const std::uint32_t connection = connection_;
@@ -213,9 +219,11 @@ class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
   }
 
   void on_end_of_stream() {
-    if (phase_ == Phase::handshaking) return close_with(Result::failure(Reason::tls, "EOF"));
+    if (phase_ == Phase::handshaking) return fail(target_fault(Reason::tls, {"EOF"}));
     // A failed write has taken the reset that this read would have reported.
-    close_with(std::exchange(write_fault_, std::nullopt));
+    if (write_fault_) return fail(*write_fault_);
+    hang_up();
+    on_closed(std::nullopt);
   }
 
   void deliver(std::string_view bytes) {
@@ -223,7 +231,7 @@ class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
     on_data(bytes);
   }
 
-  void decrypt(std::string_view bytes) {
+  [[gnu::cold]] void decrypt(std::string_view bytes) {
     const std::uint32_t connection = connection_;
     std::string plaintext;
     const TlsState state = tls_->receive(bytes, plaintext, outbox_);
@@ -234,7 +242,7 @@ class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
     }
     if (connection == connection_ && !plaintext.empty()) deliver(plaintext);
     if (connection != connection_) return;
-    if (state == TlsState::failed) return close_with(tls_->fault());
+    if (state == TlsState::failed) return fail(tls_->fault());
     if (state == TlsState::closed) on_end_of_stream();
   }
 
@@ -246,14 +254,14 @@ class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
     if (connection != connection_) return;
     // After another fault in writing, the peer's reply may still be there to read.
     if (write_fault_ && write_fault_->reason != Reason::connection_lost) {
-      return close_with(write_fault_);
+      return fail(*write_fault_);
     }
     if (awaiting_data_ || replies_queued_ > max_replies_queued) return;
     awaiting_data_ = true;
     if (!asks || socket_.is_watched()) return await(Pollable::readable, &NetworkAttempt::read);
     // The reply has often come once the other attempts have had their turn. One read that may
     // find nothing is cheaper than the four calls with which the reactor watches a socket.
-    asio::post(attempt_.get_executor(), continuation(&NetworkAttempt::read));
+    post_to(attempt_.get_executor(), continuation(&NetworkAttempt::read));
   }
 
   void write() {
@@ -269,7 +277,7 @@ class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
     }
     outbox_.clear();
     written_ = replies_queued_ = 0;
-    if (error != 0) write_fault_ = transfer_fault("write", error);
+    if (error != 0) write_fault_.emplace(transfer_fault("write", error));
     if (error == 0 && phase_ != Phase::handshaking) on_sent();
   }
 
@@ -280,7 +288,7 @@ class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
 
   void await(Pollable::Event event, void (NetworkAttempt::*step)()) {
     const int error = socket_.wait(attempt_.get_executor(), event, continuation(step));
-    if (error != 0) close_with(Result::unknown(Reason::out_of_resources, error_text(error)));
+    if (error != 0) fail(no_verdict(Reason::out_of_resources, {error_text(error)}));
   }
 
   Attempt attempt_;

@@ -20,14 +20,19 @@ class Pollable {
   Pollable() = default;
   explicit Pollable(Descriptor descriptor) noexcept : unwatched_(std::move(descriptor)) {}
 
+  Pollable(const Pollable&) = delete;
+  Pollable& operator=(const Pollable&) = delete;
+  ~Pollable() = default;
+
   explicit operator bool() const noexcept { return unwatched_ || watched_; }
 
   bool is_watched() const noexcept { return watched_.has_value(); }
 
   int get() noexcept { return watched_ ? watched_->native_handle() : unwatched_.get(); }
 
-  /// Calls `ready` when the event may have come, and not at all if this is closed first. The
-  /// caller's reads must not block. Gives 0, or the errno that kept it from waiting.
+  /// Calls `ready` when the event may have come. Closing ends the wait in silence, unless that
+  /// call is queued already, so `ready` must check; nor may its reads block. Gives 0, or the errno
+  /// that kept it from waiting.
   int wait(const Executor& executor, Event event, Callback<> ready) {
     if (!watched_) {
       asio::error_code error;
@@ -45,15 +50,17 @@ class Pollable {
   }
 
   Descriptor release() {
-    if (watched_) unwatched_.reset(watched_->release());
-    watched_.reset();
-    return std::move(unwatched_);
+    Descriptor released{watched_ ? watched_->release() : unwatched_.release()};
+    close();
+    return released;
   }
 
-  void close() noexcept {
+  void reset(Descriptor descriptor) noexcept {
     watched_.reset();
-    unwatched_.reset();
+    unwatched_ = std::move(descriptor);
   }
+
+  void close() noexcept { reset({}); }
 
  private:
   Descriptor unwatched_;

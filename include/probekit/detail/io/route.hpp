@@ -6,9 +6,10 @@
 #include <string_view>
 #include <utility>
 
+#include <probekit/detail/faults.hpp>
+#include <probekit/detail/io/any_dialer.hpp>
 #include <probekit/detail/substitute.hpp>
 #include <probekit/detail/text.hpp>
-#include <probekit/dialer.hpp>
 #include <probekit/error.hpp>
 #include <probekit/result.hpp>
 #include <probekit/socket_options.hpp>
@@ -19,8 +20,7 @@ namespace probekit::detail {
 /// "host:port", with brackets round an IPv6 literal.
 inline std::string join_host_port(std::string_view host, std::string_view port) {
   const bool brackets = host.find(':') != std::string_view::npos;
-  std::string text = brackets ? "[" : "";
-  return text.append(host).append(brackets ? "]:" : ":").append(port);
+  return concat({brackets ? "[" : "", host, brackets ? "]:" : ":", port});
 }
 
 /// What few routes have; kept apart so that an idle probe is small.
@@ -34,10 +34,10 @@ struct RouteExtras {
 /// Where to connect, and how, with everything expanded. A redirect copies it and changes a part.
 struct Route {
   /// A name or an IP literal, without brackets.
-  std::string host;
+  std::string host{};
   /// Null for clear text.
-  std::shared_ptr<const TlsProvider> tls;
-  std::shared_ptr<const RouteExtras> extras;
+  std::shared_ptr<const TlsProvider> tls{};
+  std::shared_ptr<const RouteExtras> extras{};
   std::uint16_t port = 0;
   IpFamily family = IpFamily::any;
   bool close_by_reset = false;
@@ -49,32 +49,57 @@ struct Route {
   bool is_secret() const noexcept { return extras && !extras->shown.empty(); }
 
   /// "host:port" or the socket's path, for messages.
-  std::string shown() const {
+  [[gnu::cold]] std::string shown() const {
     if (is_secret()) return extras->shown;
     if (!unix_path().empty()) return extras->unix_path;
-    return join_host_port(host, std::to_string(port));
+    return join_host_port(host, decimal(port));
   }
 };
 
-/// The number of a port, as the kubelet finds it: among the names, then as digits.
-inline Expected<std::uint16_t, Result> resolve_port(const Port& port, const Target& target) {
+/// The number of a named port, as the kubelet finds it: among the names, then as digits.
+[[gnu::cold]] inline Expected<int, Result> find_port(std::string_view written,
+                                                     const Target& target) {
   Substitution substitution{target};
+  const std::string name = substitution.value(written);
+  if (const auto& error = substitution.error()) return *error;
+  if (const auto named = target.ports.find(name); named != target.ports.end()) return named->second;
+  if (const auto number = parse_number<int>(name)) return *number;
+  return no_verdict(Reason::unknown_port,
+                    {"port ", quote(substitution.shown(written)), " not found"});
+}
+
+inline Expected<std::uint16_t, Result> resolve_port(const Port& port, const Target& target) {
   int number = port.number();
   if (!port.name().empty()) {
-    const std::string name = substitution.value(port.name());
-    if (const auto& error = substitution.error()) return *error;
-    const auto named = target.ports.find(name);
-    const auto parsed = named != target.ports.end() ? named->second : parse_number<int>(name);
-    if (!parsed) {
-      return Result::unknown(Reason::unknown_port,
-                             "port " + quote(substitution.shown(port.name())) + " not found");
-    }
-    number = *parsed;
+    const auto found = find_port(port.name(), target);
+    if (!found) return found.error();
+    number = *found;
   }
   if (number >= 1 && number <= 65'535) return static_cast<std::uint16_t>(number);
-  const std::string shown =
-      port.name().empty() ? std::to_string(number) : substitution.shown(port.name());
-  return Result::unknown(Reason::unknown_port, "invalid port number: " + shown);
+  return no_verdict(
+      Reason::unknown_port,
+      {"invalid port number: ",
+       port.name().empty() ? decimal(number) : Substitution{target}.shown(port.name())});
+}
+
+/// What messages call a route that was made from these fields; empty if it holds no secret.
+[[gnu::cold]] inline std::string disguise(const Target& target, const Route& route,
+                                          std::string_view host, const Port& port,
+                                          std::string_view unix_path, bool over_tcp) {
+  const Substitution substitution{target};
+  const auto is_secret = [&](std::string_view text) {
+    return substitution.shown(text) != Substitution{target}.value(text);
+  };
+  if (!over_tcp) return is_secret(unix_path) ? substitution.shown(unix_path) : std::string{};
+  const bool secret_host = is_secret(host) && !Substitution{target}.value(host).empty();
+  const bool secret_port = is_secret(port.name());
+  if (!secret_host && !secret_port) return {};
+  return join_host_port(secret_host ? substitution.shown(host) : route.host,
+                        secret_port ? substitution.shown(port.name()) : decimal(route.port));
+}
+
+[[gnu::cold]] inline void set_extras(Route& route, RouteExtras&& extras) {
+  route.extras = std::make_shared<const RouteExtras>(std::move(extras));
 }
 
 /// The route that a strategy's fields give, or what each attempt must report. An empty host means
@@ -83,11 +108,10 @@ inline Expected<Route, Result> make_route(const Target& target, std::string_view
                                           const Port& port, const SocketOptions& options,
                                           const TlsSlot& tls, AnyDialer dialer) {
   Substitution substitution{target};
-  Route route;
-  route.host = substitution.value(host);
-  route.tls = TlsSlotAccess::provider(tls);
-  route.family = options.family;
-  route.close_by_reset = options.close_by_reset;
+  Route route{.host = substitution.value(host),
+              .tls = TlsSlotAccess::provider(tls),
+              .family = options.family,
+              .close_by_reset = options.close_by_reset};
   RouteExtras extras{std::move(dialer), substitution.value(options.unix_path), {}};
   if (const auto& error = substitution.error()) return *error;
 
@@ -97,21 +121,11 @@ inline Expected<Route, Result> make_route(const Target& target, std::string_view
     if (!number) return number.error();
     route.port = *number;
   }
-
-  std::string shown_host = substitution.shown(host);
-  if (route.host.empty()) shown_host = route.host = target.address;
-  const std::string shown_port = substitution.shown(port.name());
-  const bool secret_port = shown_port != substitution.value(port.name());
-  if (!over_tcp) {
-    extras.shown = substitution.shown(options.unix_path);
-    if (extras.shown == extras.unix_path) extras.shown.clear();
-  } else if (secret_port || shown_host != route.host) {
-    extras.shown =
-        join_host_port(shown_host, secret_port ? shown_port : std::to_string(route.port));
+  if (route.host.empty()) route.host = target.address;
+  if (!target.secrets.empty()) {
+    extras.shown = disguise(target, route, host, port, options.unix_path, over_tcp);
   }
-  if (extras.dialer || !over_tcp || !extras.shown.empty()) {
-    route.extras = std::make_shared<const RouteExtras>(std::move(extras));
-  }
+  if (extras.dialer || !over_tcp || !extras.shown.empty()) set_extras(route, std::move(extras));
   return route;
 }
 

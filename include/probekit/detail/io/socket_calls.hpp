@@ -8,8 +8,9 @@
 #include <cstddef>
 #include <cstring>
 #include <string>
-#include <utility>
+#include <string_view>
 
+#include <probekit/detail/faults.hpp>
 #include <probekit/detail/io/descriptor.hpp>
 #include <probekit/detail/io/linux.hpp>
 #include <probekit/dialer.hpp>
@@ -59,28 +60,28 @@ inline bool has_source_address(const Endpoint& remote) noexcept {
 }
 
 /// Whose fault a failed connection is, and why.
-inline Result connect_fault(int error, const Endpoint& remote) {
+[[gnu::cold]] inline Result connect_fault(int error, const Endpoint& remote) {
   const bool is_unix = remote.protocol().family() == AF_UNIX;
-  std::string cause = "connect: " + error_text(error);
   if (is_unix && error == EAGAIN) {
-    return Result::failure(Reason::unreachable, "connect: the listener's backlog is full");
+    return target_fault(Reason::unreachable, {"connect: the listener's backlog is full"});
   }
+  const std::string cause = error_text(error);
   if (is_shortage(error) || error == EADDRINUSE ||
       (error == EADDRNOTAVAIL && has_source_address(remote))) {
-    return Result::unknown(Reason::out_of_resources, std::move(cause));
+    return no_verdict(Reason::out_of_resources, {"connect: ", cause});
   }
   if (error == ECONNREFUSED || (is_unix && error == ENOENT)) {
-    return Result::failure(Reason::refused, std::move(cause));
+    return target_fault(Reason::refused, {"connect: ", cause});
   }
-  return Result::failure(error == ETIMEDOUT ? Reason::timeout : Reason::unreachable,
-                         std::move(cause));
+  return target_fault(error == ETIMEDOUT ? Reason::timeout : Reason::unreachable,
+                      {"connect: ", cause});
 }
 
 /// Whose fault a failed read or write is, and why.
-inline Result transfer_fault(const char* call, int error) {
-  std::string cause = std::string{call} + ": " + error_text(error);
-  if (is_shortage(error)) return Result::unknown(Reason::out_of_resources, std::move(cause));
-  return Result::failure(Reason::connection_lost, std::move(cause));
+[[gnu::cold]] inline Result transfer_fault(std::string_view call, int error) {
+  const std::string cause = error_text(error);
+  if (is_shortage(error)) return no_verdict(Reason::out_of_resources, {call, ": ", cause});
+  return target_fault(Reason::connection_lost, {call, ": ", cause});
 }
 
 inline void send_without_delay(int socket) noexcept {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include <probekit/detail/faults.hpp>
 #include <probekit/detail/io/network_attempt.hpp>
 #include <probekit/detail/io/route.hpp>
 #include <probekit/detail/text.hpp>
@@ -16,6 +17,9 @@
 namespace probekit::detail {
 
 struct TcpPlan {
+  TcpPlan(Route&& to, std::string&& bytes, Match match)
+      : route(std::move(to)), send(std::move(bytes)), expect(std::move(match)) {}
+
   Route route;
   std::string send;
   Match expect;
@@ -38,37 +42,37 @@ class TcpAttempt final : public NetworkAttempt {
     if (plan_->expect.empty()) conclude(Result::success());
   }
 
-  void on_data(std::string_view bytes) override {
+  [[gnu::cold]] void on_data(std::string_view bytes) override {
     append_capped(reply_, bytes, max_output_size);
     if (plan_->expect.empty()) return;
     if (plan_->expect.matches(reply_)) return conclude(Result::success());
     if (reply_.size() == max_output_size) conclude(mismatch());
   }
 
-  void on_closed(std::optional<Result> fault) override {
+  [[gnu::cold]] void on_closed(std::optional<Result> fault) override {
     conclude(judge(fault ? std::move(*fault)
-                         : Result::failure(Reason::connection_lost,
-                                           plan_->route.shown() + " closed without a reply")));
+                         : target_fault(Reason::connection_lost,
+                                        {plan_->route.shown(), " closed without a reply"})));
   }
 
-  Result on_deadline(Result overdue) override {
+  [[gnu::cold]] Result on_deadline(Result overdue) override {
     Result result = judge(std::move(overdue));
     result.output = std::move(reply_);
     return result;
   }
 
   /// A wrong answer says more than the silence or the close that followed it.
-  Result judge(Result end) const {
+  Result judge(Result&& end) const {
     const bool answered = !reply_.empty() && !plan_->expect.empty();
     return answered && end.status == Status::failure ? mismatch() : std::move(end);
   }
 
   Result mismatch() const {
-    return Result::failure(Reason::mismatch, "the reply of " + plan_->route.shown() + " does not " +
-                                                 plan_->expect.describe());
+    return target_fault(Reason::mismatch, {"the reply of ", plan_->route.shown(), " does not ",
+                                           plan_->expect.describe()});
   }
 
-  void conclude(Result result) {
+  void conclude(Result&& result) {
     result.output = std::move(reply_);
     finish(std::move(result));
   }
@@ -77,12 +81,11 @@ class TcpAttempt final : public NetworkAttempt {
   std::string reply_;
 };
 
-inline PreparedCheck prepare_tcp(const Target& target, Expected<Route, Result> route,
+inline PreparedCheck prepare_tcp(const Target& target, Expected<Route, Result>&& route,
                                  std::string_view send, const Match& expect) {
   if (!route) return always(route.error());
   Substitution substitution{target};
-  auto plan =
-      std::make_shared<const TcpPlan>(TcpPlan{std::move(*route), substitution.value(send), expect});
+  auto plan = std::make_shared<const TcpPlan>(std::move(*route), substitution.value(send), expect);
   if (const auto& error = substitution.error()) return always(*error);
   return [plan = std::move(plan)](const Attempt& attempt) {
     NetworkAttempt::launch<TcpAttempt>(attempt, plan);

@@ -18,8 +18,8 @@
 #include <probekit/detail/monitor/entry.hpp>
 #include <probekit/detail/monitor/outbox.hpp>
 #include <probekit/detail/monitor/roster.hpp>
-#include <probekit/detail/monitor/scope_exit.hpp>
 #include <probekit/detail/on_unwind.hpp>
+#include <probekit/detail/scope_exit.hpp>
 #include <probekit/detail/state/stall_meter.hpp>
 #include <probekit/monitor_events.hpp>
 

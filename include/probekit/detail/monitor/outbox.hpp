@@ -13,7 +13,7 @@
 #include <vector>
 
 #include <probekit/detail/monitor/entry.hpp>
-#include <probekit/detail/monitor/scope_exit.hpp>
+#include <probekit/detail/scope_exit.hpp>
 #include <probekit/detail/state/worker_set.hpp>
 #include <probekit/monitor_events.hpp>
 

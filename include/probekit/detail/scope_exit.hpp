@@ -3,7 +3,7 @@
 #include <concepts>
 #include <utility>
 
-namespace probekit::detail::monitoring {
+namespace probekit::detail {
 
 /// Calls a function when the scope is left, by an exception too.
 template <std::invocable Function>
@@ -18,4 +18,4 @@ class ScopeExit {
   Function function_;
 };
 
-}  // namespace probekit::detail::monitoring
+}  // namespace probekit::detail

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <concepts>
+#include <memory>
+#include <system_error>
+#include <utility>
+
+#include <probekit/detail/asio.hpp>
+#include <probekit/detail/callback.hpp>
+#include <probekit/detail/faults.hpp>
+#include <probekit/detail/io/descriptor.hpp>
+#include <probekit/detail/io/socket_calls.hpp>
+#include <probekit/dialer.hpp>
+#include <probekit/error.hpp>
+#include <probekit/result.hpp>
+
+namespace probekit::detail {
+
+/// A connected socket, or why there is none.
+using Dialed = Expected<Descriptor, Result>;
+
+/// A user's dialer, with its type erased.
+class ErasedDialer {
+ public:
+  ErasedDialer() = default;
+  ErasedDialer(const ErasedDialer&) = delete;
+  ErasedDialer& operator=(const ErasedDialer&) = delete;
+  virtual ~ErasedDialer() = default;
+
+  /// `done` comes at most once, perhaps inline, and by then `cancel` has been set.
+  virtual void dial(const Executor& executor, const Endpoint& endpoint, Callback<>& cancel,
+                    Callback<Dialed> done) = 0;
+};
+
+/// Null for the default dialer, which has a shorter way.
+using AnyDialer = std::shared_ptr<ErasedDialer>;
+
+/// Whose fault the error of a user's dialer is, and why.
+inline Result dialer_fault(asio::error_code error, const Endpoint& remote) {
+  const bool is_errno = error.category() == asio::system_category() ||
+                        error.category() == std::system_category() ||
+                        error.category() == std::generic_category();
+  return is_errno ? connect_fault(error.value(), remote)
+                  : target_fault(Reason::unreachable, {error.message()});
+}
+
+/// All use of Asio's sockets is here, so only a program with a dialer of its own compiles them.
+template <Dialer D>
+class DialerAdapter final : public ErasedDialer {
+ public:
+  explicit DialerAdapter(D dialer) : dialer_(std::move(dialer)) {}
+
+  void dial(const Executor& executor, const Endpoint& endpoint, Callback<>& cancel,
+            Callback<Dialed> done) override {
+    const auto call = std::make_shared<Call>(Call{Socket{executor}, endpoint, std::move(done)});
+    cancel = [call] {
+      asio::error_code ignored;
+      call->socket.close(ignored);
+    };
+    dialer_.connect(call->socket, call->endpoint,
+                    ConnectHandler{[call](asio::error_code error) { call->finish(error); }});
+  }
+
+ private:
+  struct Call {
+    Socket socket;
+    Endpoint endpoint;
+    Callback<Dialed> done;
+
+    void finish(asio::error_code error) {
+      const Callback<Dialed> report = std::move(done);
+      if (!report) return;
+      asio::error_code closed;
+      Descriptor connected{socket.release(closed)};
+      if (!error && !closed) return report(std::move(connected));
+      connected.reset();
+      report(error ? dialer_fault(error, endpoint)
+                   : no_verdict(Reason::agent_error, {"the dialer gave no socket"}));
+    }
+  };
+
+  D dialer_;
+};
+
+template <Dialer D>
+AnyDialer erase_dialer([[maybe_unused]] const D& dialer) {
+  if constexpr (std::same_as<D, DefaultDialer>) {
+    return nullptr;
+  } else {
+    return std::make_shared<DialerAdapter<D>>(dialer);
+  }
+}
+
+}  // namespace probekit::detail

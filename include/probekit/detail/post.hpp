@@ -1,0 +1,15 @@
+#pragma once
+
+#include <utility>
+
+#include <probekit/detail/asio.hpp>
+#include <probekit/detail/callback.hpp>
+
+namespace probekit::detail {
+
+/// `asio::post`, compiled once instead of once for each type of handler.
+inline void post_to(const Executor& executor, Callback<> work) {
+  asio::post(executor, std::move(work));
+}
+
+}  // namespace probekit::detail

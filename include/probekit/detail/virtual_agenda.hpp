@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <utility>
+
+#include <probekit/detail/asio.hpp>
+#include <probekit/detail/clock.hpp>
+#include <probekit/duration.hpp>
+
+namespace probekit::detail {
+
+/// A context's virtual waits: earliest first, and in the order they began among equals.
+class VirtualAgenda final : public VirtualWaits {
+ public:
+  /// The one that belongs to `clock`.
+  static VirtualAgenda& of(Clock& clock) {
+    if (!clock.waits()) clock.waits() = std::make_shared<VirtualAgenda>();
+    return dynamic_cast<VirtualAgenda&>(*clock.waits());
+  }
+
+  std::shared_ptr<VirtualWait> add(asio::steady_timer& timer, TimePoint expiry) override {
+    auto wait = std::make_shared<VirtualWait>(
+        VirtualWait{.timer = &timer, .expiry = expiry, .number = ++added_});
+    waits_.emplace(std::pair{expiry, wait->number}, wait);
+    return wait;
+  }
+
+  void remove(const VirtualWait& wait) noexcept override {
+    waits_.erase({wait.expiry, wait.number});
+  }
+
+  /// The earliest wait, if it expires by `time`.
+  VirtualWait* first_due_by(TimePoint time) const noexcept {
+    if (waits_.empty() || waits_.begin()->second->expiry > time) return nullptr;
+    return waits_.begin()->second.get();
+  }
+
+ private:
+  std::map<std::pair<TimePoint, std::uint64_t>, std::shared_ptr<VirtualWait>> waits_;
+  std::uint64_t added_ = 0;
+};
+
+}  // namespace probekit::detail
