@@ -3,10 +3,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+// NOLINTBEGIN(*-reserved-identifier,*-identifier-naming): glibc names them
 void* __libc_malloc(size_t size);
 void* __libc_calloc(size_t count, size_t size);
 void* __libc_realloc(void* block, size_t size);
 void* __libc_memalign(size_t alignment, size_t size);
+// NOLINTEND(*-reserved-identifier,*-identifier-naming)
 
 static unsigned long allocations;
 
@@ -15,14 +17,14 @@ void* malloc(size_t size) {
   return __libc_malloc(size);
 }
 
-void* calloc(size_t count, size_t size) {
+void* calloc(size_t nmemb, size_t size) {
   ++allocations;
-  return __libc_calloc(count, size);
+  return __libc_calloc(nmemb, size);
 }
 
-void* realloc(void* block, size_t size) {
+void* realloc(void* ptr, size_t size) {
   ++allocations;
-  return __libc_realloc(block, size);
+  return __libc_realloc(ptr, size);
 }
 
 void* aligned_alloc(size_t alignment, size_t size) {

@@ -1,8 +1,9 @@
 // The floor: the fewest system calls that make a probe, with fixed bytes, no parser and no timer.
-// usage: bench_floor tcp|http|https|grpc|exec PORT
+// usage: bench_floor tcp|http|https|grpc|exec|slow-exec PORT [PORT_COUNT]
 // Like every client here, it reads a count, makes that many probes, prints how many passed, and
-// repeats. Lane N dials PORT + N, but for gRPC, whose server has one port.
-#define _GNU_SOURCE
+// repeats. Lane N dials PORT + N, but for gRPC, whose server has one port. With a PORT_COUNT,
+// the lanes move on through that many ports.
+#define _GNU_SOURCE  // NOLINT(*-reserved-identifier,*-identifier-naming): glibc names it
 #include <errno.h>
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -17,13 +18,13 @@
 #include <unistd.h>
 
 enum { lane_count = 32 };
-enum Kind { tcp, http, https, grpc, exec, kind_count };
+enum Kind { tcp, http, https, grpc, exec, slow_exec, kind_count };
 enum Outcome { pending, passed, failed };
 
 struct Lane {
-  struct sockaddr_in address;
+  int port_offset;
   int fd;
-  pid_t pid;
+  pid_t pid;  // 0 unless it has a child.
   SSL* ssl;
   bool watched, asked;
   size_t size;
@@ -47,6 +48,7 @@ static const char grpc_request[] =
     "\0\0\0\0\0";         // an empty message
 
 static enum Kind kind;
+static int first_port, port_count;
 static int epoll;
 static SSL_CTX* tls;
 
@@ -58,7 +60,10 @@ static enum Outcome await(struct Lane* lane, uint32_t events) {
 }
 
 static int dial(const struct Lane* lane) {
-  return connect(lane->fd, (const struct sockaddr*)&lane->address, sizeof lane->address);
+  const struct sockaddr_in address = {.sin_family = AF_INET,
+                                      .sin_port = htons((uint16_t)(first_port + lane->port_offset)),
+                                      .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+  return connect(lane->fd, (const struct sockaddr*)&address, sizeof address);
 }
 
 // On loopback a connection is nearly always made by the time connect returns, so each step tries
@@ -107,9 +112,8 @@ static enum Outcome flush_tls(struct Lane* lane) {
   BIO* outgoing = SSL_get_wbio(lane->ssl);
   char* bytes = NULL;
   const long size = BIO_get_mem_data(outgoing, &bytes);
-  if (size > 0 && send(lane->fd, bytes, (size_t)size, MSG_NOSIGNAL) != size) {
-    return errno == EAGAIN ? await(lane, EPOLLIN | EPOLLOUT) : failed;
-  }
+  const ssize_t sent = size > 0 ? send(lane->fd, bytes, (size_t)size, MSG_NOSIGNAL) : 0;
+  if (sent != size) return sent < 0 && errno == EAGAIN ? await(lane, EPOLLIN | EPOLLOUT) : failed;
   BIO_reset(outgoing);
   return await(lane, EPOLLIN);
 }
@@ -136,18 +140,22 @@ static enum Outcome step_tls(struct Lane* lane) {
 // The command prints nothing, so the one event is the hang-up of its pipe.
 static enum Outcome step_exec(struct Lane* lane) {
   int status = 0;
-  return waitpid(lane->pid, &status, 0) == lane->pid && status == 0 ? passed : failed;
+  const pid_t ended = waitpid(lane->pid, &status, lane->watched ? 0 : WNOHANG);
+  // One shot, since a child that is still starting may hold this end past our close.
+  if (ended == 0) return await(lane, EPOLLIN | EPOLLONESHOT);
+  return ended == lane->pid && status == 0 ? passed : failed;
 }
 
 static enum Outcome step(struct Lane* lane) {
-  if (kind == exec) return step_exec(lane);
+  if (lane->pid != 0) return step_exec(lane);
   if (kind == tcp) return step_tcp(lane);
   return kind == https ? step_tls(lane) : step_plain(lane);
 }
 
 static enum Outcome spawn(struct Lane* lane) {
-  static char program[] = "/bin/true";
-  char* const argv[] = {program, NULL};
+  static char* const quick[] = {"/bin/true", NULL};
+  static char* const slow[] = {"/bin/sleep", "0.1", NULL};
+  char* const* argv = kind == exec ? quick : slow;
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) return failed;
   lane->fd = ends[0];
@@ -155,19 +163,20 @@ static enum Outcome spawn(struct Lane* lane) {
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
-  const int error = posix_spawn(&lane->pid, program, &actions, NULL, argv, environ);
+  const int error = posix_spawn(&lane->pid, argv[0], &actions, NULL, argv, environ);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
-  // One shot, since a child that is still starting may hold this end past our close.
-  return error == 0 ? await(lane, EPOLLIN | EPOLLONESHOT) : failed;
+  return error == 0 ? pending : failed;
 }
 
 static enum Outcome begin(struct Lane* lane) {
   lane->fd = -1;
   lane->size = 0;
   lane->watched = lane->asked = false;
-  if (kind == exec) return spawn(lane);
+  if (kind == exec || kind == slow_exec) return spawn(lane);
+  lane->port_offset = (lane->port_offset + lane_count) % port_count;
   lane->fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  if (lane->fd < 0) return failed;
   return dial(lane) == 0 || errno == EINPROGRESS ? step(lane) : failed;
 }
 
@@ -180,6 +189,7 @@ static void settle(struct Round* round, struct Lane* lane, enum Outcome outcome)
   while (outcome != pending) {
     SSL_free(lane->ssl);
     lane->ssl = NULL;
+    lane->pid = 0;
     close(lane->fd);
     round->passes += outcome == passed;
     --round->unfinished;
@@ -189,6 +199,18 @@ static void settle(struct Round* round, struct Lane* lane, enum Outcome outcome)
   }
 }
 
+// A quick command has exited once the other lanes have had their turn, and is then never watched.
+// True if there was a child to look at.
+static bool look_at_new_children(struct Round* round, struct Lane* lanes) {
+  bool found = false;
+  for (struct Lane* lane = lanes; lane < lanes + lane_count; ++lane) {
+    if (lane->pid == 0 || lane->watched) continue;
+    found = true;
+    settle(round, lane, step_exec(lane));
+  }
+  return found;
+}
+
 static long run(struct Lane* lanes, long count) {
   struct Round round = {.unstarted = count, .unfinished = count};
   for (int i = 0; i < lane_count && round.unstarted > 0; ++i) {
@@ -196,8 +218,9 @@ static long run(struct Lane* lanes, long count) {
     settle(&round, &lanes[i], begin(&lanes[i]));
   }
   while (round.unfinished > 0) {
+    const bool busy = kind >= exec && look_at_new_children(&round, lanes);
     struct epoll_event events[lane_count];
-    const int ready = epoll_wait(epoll, events, lane_count, -1);
+    const int ready = epoll_wait(epoll, events, lane_count, busy ? 0 : -1);
     for (int i = 0; i < ready; ++i) settle(&round, events[i].data.ptr, step(events[i].data.ptr));
   }
   return round.passes;
@@ -220,21 +243,20 @@ static void set_up_tls(void) {
 }
 
 int main(int argc, char** argv) {
-  static const char* const names[kind_count] = {"tcp", "http", "https", "grpc", "exec"};
-  while (argc == 3 && kind < kind_count && strcmp(argv[1], names[kind]) != 0) ++kind;
-  if (argc != 3 || kind == kind_count) {
-    fputs("usage: bench_floor tcp|http|https|grpc|exec PORT\n", stderr);
+  static const char* const names[kind_count] = {"tcp",  "http", "https",
+                                                "grpc", "exec", "slow-exec"};
+  while (argc >= 3 && kind < kind_count && strcmp(argv[1], names[kind]) != 0) ++kind;
+  port_count = kind == grpc ? 1 : lane_count;
+  if (argc == 4) port_count = atoi(argv[3]);
+  if (argc < 3 || argc > 4 || kind == kind_count || port_count < 1) {
+    fputs("usage: bench_floor tcp|http|https|grpc|exec|slow-exec PORT [PORT_COUNT]\n", stderr);
     return 2;
   }
+  first_port = atoi(argv[2]);
   if (kind == https) set_up_tls();
   epoll = epoll_create1(EPOLL_CLOEXEC);
   static struct Lane lanes[lane_count];
-  for (int i = 0; i < lane_count; ++i) {
-    const int port = atoi(argv[2]) + (kind == grpc ? 0 : i);
-    lanes[i].address = (struct sockaddr_in){.sin_family = AF_INET,
-                                            .sin_port = htons((uint16_t)port),
-                                            .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-  }
+  for (int i = 0; i < lane_count; ++i) lanes[i].port_offset = i;
   for (long count = 0; scanf("%ld", &count) == 1; fflush(stdout))
     printf("%ld\n", run(lanes, count));
   return 0;
