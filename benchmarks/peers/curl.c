@@ -1,5 +1,5 @@
 // libcurl's multi interface at its cheapest: reused handles, driven by epoll.
-// usage: bench_curl tcp|http|https PORT      (see floor.c for the rest)
+// usage: bench_curl tcp|http|https PORT, or --version      (see floor.c for the rest)
 #include <curl/curl.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -18,9 +18,8 @@ static int on_socket(CURL* easy, curl_socket_t fd, int what, void* multi, void* 
   struct epoll_event event = {
       .events = (what & CURL_POLL_IN ? EPOLLIN : 0U) | (what & CURL_POLL_OUT ? EPOLLOUT : 0U),
       .data.fd = fd};
-  const int change = what == CURL_POLL_REMOVE ? EPOLL_CTL_DEL
-                     : known                  ? EPOLL_CTL_MOD
-                                              : EPOLL_CTL_ADD;
+  int change = known ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
+  if (what == CURL_POLL_REMOVE) change = EPOLL_CTL_DEL;
   epoll_ctl(epoll, change, fd, &event);
   if (change == EPOLL_CTL_ADD) curl_multi_assign(multi, fd, &epoll);
   return 0;
@@ -33,6 +32,7 @@ static int on_timer(CURLM* multi, long timeout_ms, void* unused) {
   return 0;
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): libcurl sets the type
 static size_t discard(char* bytes, size_t size, size_t count, void* unused) {
   (void)bytes;
   (void)unused;
@@ -95,6 +95,10 @@ static long run(CURLM* multi, CURL** lanes, long count) {
 }
 
 int main(int argc, char** argv) {
+  if (argc == 2 && strcmp(argv[1], "--version") == 0) {
+    printf("libcurl %s\n", curl_version_info(CURLVERSION_NOW)->version);
+    return 0;
+  }
   if (argc != 3) {
     fputs("usage: bench_curl tcp|http|https PORT\n", stderr);
     return 2;

@@ -1,5 +1,5 @@
 // grpc++ with a completion queue, and a new channel for each probe.
-// usage: bench_grpcpp grpc PORT      (see floor.c for the rest)
+// usage: bench_grpcpp grpc PORT, or --version      (see floor.c for the rest)
 
 #include <array>
 #include <chrono>
@@ -70,6 +70,10 @@ long run(const std::string& address, grpc::CompletionQueue& queue, long count) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  if (argc == 2 && std::string_view{argv[1]} == "--version") {
+    std::cout << "grpc++ " << grpc::Version() << '\n';
+    return 0;
+  }
   if (argc != 3) {
     std::cerr << "usage: bench_grpcpp grpc PORT\n";
     return 2;

@@ -1,5 +1,5 @@
 // Go's standard library and grpc-go, set up as the kubelet sets them up.
-// usage: bench_go tcp|http|https|grpc|exec PORT      (see floor.c for the rest)
+// usage: bench_go tcp|http|https|grpc|exec PORT, or --version      (see floor.c for the rest)
 package main
 
 import (
@@ -11,7 +11,9 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"runtime"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -124,6 +126,10 @@ func run(kind string, firstPort int, count int64) int64 {
 }
 
 func main() {
+	if len(os.Args) == 2 && os.Args[1] == "--version" {
+		fmt.Println("Go", strings.TrimPrefix(runtime.Version(), "go"), "with grpc-go", grpc.Version)
+		return
+	}
 	if len(os.Args) != 3 || probes[os.Args[1]] == nil {
 		fmt.Fprintln(os.Stderr, "usage: bench_go tcp|http|https|grpc|exec PORT")
 		os.Exit(2)
