@@ -3,23 +3,38 @@
 import abc
 import contextlib
 import http.client
+import subprocess
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from processes import CLIENT_CPUS, PROGRAMS, Failure, Process, cpu_microseconds, read_line, running
+from processes import (CLIENT_CPUS, Failure, Process, complete, cpu_microseconds, read_line,
+                       running, write_line)
+from programs import BUILT, Program, is_there
 from servers import BLACKBOX, LANES, Servers, start_blackbox
 
 FLOOR, PROBEKIT, GO, BLACKBOX_EXPORTER = "floor", "probekit", "Go", "blackbox_exporter"
 
 # Each client's program, and the kinds of probe that it makes.
-CLIENTS = {
-    FLOOR: (PROGRAMS / "bench_floor", ("tcp", "http", "https", "grpc", "exec")),
-    PROBEKIT: (PROGRAMS / "bench_probekit", ("tcp", "http", "https", "resumed", "grpc", "exec")),
-    "libcurl": (PROGRAMS / "bench_curl", ("tcp", "http", "https")),
-    "grpc++": (PROGRAMS / "bench_grpcpp", ("grpc",)),
-    GO: (PROGRAMS / "bench_go", ("tcp", "http", "https", "grpc", "exec")),
-    BLACKBOX_EXPORTER: (BLACKBOX, ("tcp", "http", "https", "grpc")),
+CLIENTS: dict[str, tuple[Program, set[str]]] = {
+    FLOOR: (BUILT / "bench_floor", {"tcp", "http", "https", "grpc", "exec", "slow-exec"}),
+    PROBEKIT: (BUILT / "bench_probekit", {"tcp", "http", "https", "grpc", "exec", "slow-exec"}),
+    "libcurl": (BUILT / "bench_curl", {"tcp", "http", "https"}),
+    "grpc++": (BUILT / "bench_grpcpp", {"grpc"}),
+    GO: (BUILT / "bench_go", {"tcp", "http", "https", "grpc", "exec"}),
+    BLACKBOX_EXPORTER: (BLACKBOX, {"tcp", "http", "https", "grpc"}),
 }
+PEERS = {name: kinds for name, (_, kinds) in CLIENTS.items() if name not in (FLOOR, PROBEKIT)}
+
+
+def peer_version(name: str) -> str:
+    if not is_there(CLIENTS[name][0]):
+        return f"{name} missing"
+    try:
+        done = complete([CLIENTS[name][0], "--version"])
+    except (Failure, OSError, subprocess.SubprocessError):
+        return f"{name} of unknown version"
+    # blackbox_exporter says "blackbox_exporter, version 0.23.0 (branch: ...".
+    return (done.stdout or done.stderr).split(" (")[0].replace(", version", "").strip()
 
 
 class Client(abc.ABC):
@@ -41,10 +56,12 @@ class Client(abc.ABC):
         return (cpu_microseconds(self.process) - before) / count
 
 
-class Program(Client):
+class Driven(Client):
+    """One of our programs: it reads a count, and answers with another."""
+
     def probe(self, count: int) -> int:
-        print(count, file=self.process.stdin, flush=True)
-        return int(read_line(self.process))
+        write_line(self.process, str(count))
+        return int(read_line(self.process, self.name))
 
 
 class Blackbox(Client):
@@ -79,4 +96,4 @@ def start_client(name: str, kind: str, servers: Servers) -> Iterator[Client]:
             yield Blackbox(kind, process, servers)
     else:
         with running([CLIENTS[name][0], kind, servers.port(kind)], CLIENT_CPUS) as process:
-            yield Program(name, kind, process)
+            yield Driven(name, kind, process)

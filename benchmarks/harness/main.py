@@ -1,6 +1,7 @@
 """Builds the benchmarks, runs them on loopback, and prints one table.
 
-The exit status is 0 if every target was met, 1 if not, and 2 if nothing could be measured.
+The exit status is 0 if every section asked for ran, each of its targets was judged and met, and
+the plot was written; 1 if there is a table but not all of that holds; and 2 if there is no table.
 """
 
 import argparse
@@ -8,40 +9,31 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
-import monitoring
-import per_probe
 import plot
-import without_io
-from clients import CLIENTS, FLOOR, PROBEKIT
-from processes import BUILD, ROOT, SERVER_CPUS, Failure
-from report import Row, markdown
-from servers import Servers, start_servers
+import programs
+from clients import PEERS, peer_version
+from processes import SERVER_CPUS, Failure
+from report import FEWEST_ROUNDS, Row, markdown
+from sections import SECTIONS, Run
 
-KINDS = list(per_probe.TITLES)
-OTHER_SECTIONS: dict[str, Callable[[Servers], list[Row]]] = {
-    "scale": monitoring.scale_rows,
-    "churn": monitoring.churn_rows,
-    "watch": monitoring.watch_rows,
-    "idle": monitoring.idle_rows,
-    "build": lambda servers: without_io.build_rows(),
-    "counts": lambda servers: [per_probe.count_row(kind, servers) for kind in KINDS],
-    "pure": lambda servers: without_io.pure_rows(),
-}
-SECTIONS = [*KINDS, *OTHER_SECTIONS]
+
+def say(message: str) -> None:
+    print(f"benchmarks: {message}", file=sys.stderr)
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="benchmarks/run", description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION",
                         help=f"any of {', '.join(SECTIONS)} (default: all)")
-    parser.add_argument("--rounds", type=int, default=25, metavar="N",
-                        help="interleaved rounds for each kind of probe, 1 to 200 (default: 25)")
+    parser.add_argument("--rounds", type=int, default=21, metavar="N",
+                        help="interleaved rounds for each kind of probe and for watch, 1 to 200; "
+                        f"under {FEWEST_ROUNDS} are not judged (default: 21)")
     parser.add_argument("--no-peers", action="store_true", help="only probekit and the floor")
     parser.add_argument("--no-build", action="store_true", help="use the programs as they are")
-    parser.add_argument("--plot", type=Path, default=BUILD / "performance.svg", metavar="FILE",
+    parser.add_argument("--plot", type=Path, default=programs.BUILD / "performance.svg",
+                        metavar="FILE",
                         help="where the plot goes (default: build/benchmarks/performance.svg)")
     arguments = parser.parse_args()
     for section in set(arguments.sections) - set(SECTIONS):
@@ -53,50 +45,54 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def build() -> None:
-    for command in ("cmake/setup build tests benchmarks",
-                    "cmake --preset benchmarks --log-level=WARNING",
-                    "cmake --build --preset benchmarks --target benchmarks"):
-        subprocess.run(command.split(), cwd=ROOT, stdout=sys.stderr, check=True)
+def measure(name: str, run: Run) -> list[Row]:
+    """Whatever goes wrong costs this section alone."""
+    if missing := SECTIONS[name].missing():
+        return [Row(name, "no figure", unjudged_because=f"{', '.join(missing)} not found")]
+    say(name)
+    try:
+        return SECTIONS[name].measure(run)
+    except Exception as error:
+        say(f"{name}: {error if isinstance(error, Failure) else repr(error)}")
+        return [Row(name, "no figure", unjudged_because="the section failed")]
 
 
-def measure(arguments: argparse.Namespace, servers: Servers) -> list[Row]:
-    names = [FLOOR, PROBEKIT] if arguments.no_peers else list(CLIENTS)
-    rows, costs = [], {}
-    for section in SECTIONS:
-        if arguments.sections and section not in arguments.sections:
-            continue
-        print(f"benchmarks: {section}", file=sys.stderr)
-        try:
-            if section in KINDS:
-                costs[section] = per_probe.measure_cpu(section, servers, arguments.rounds, names)
-                rows += per_probe.cpu_rows(section, costs[section], names)
-            else:
-                rows += OTHER_SECTIONS[section](servers)
-        except Failure as failure:
-            print(f"benchmarks: {section}: {failure}", file=sys.stderr)
-            rows.append(Row(section, "no figure: the section failed", met=False))
-    if costs:
-        arguments.plot.write_text(plot.svg(costs))
-        print(f"benchmarks: the plot is in {arguments.plot}", file=sys.stderr)
-    return rows
+def write_plot(run: Run, file: Path) -> bool:
+    try:
+        file.write_text(plot.svg(run.plotted))
+    except OSError as error:
+        say(f"no plot: {error}")
+        return False
+    say(f"the plot is in {file}")
+    return True
 
 
 def main() -> int:
     arguments = parse_arguments()
-    # So that the servers are stopped on the way out.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # So that the servers are stopped on the way out. Under nohup, SIGHUP stays ignored.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+    names = [name for name in SECTIONS if name in (arguments.sections or SECTIONS)]
+    peers = [peer for peer in PEERS if not arguments.no_peers and PEERS[peer] & set(names)]
+    run = Run(arguments.rounds, peers)
     try:
         if not arguments.no_build:
-            build()
+            programs.build(servers=any(SECTIONS[name].servers for name in names), peers=bool(peers))
+        for name in names:
+            if missing := SECTIONS[name].missing():
+                say(f"{name} will be left out: {', '.join(missing)} not found")
         os.sched_setaffinity(0, SERVER_CPUS)
-        with start_servers() as servers:
-            rows = measure(arguments, servers)
-    except (Failure, OSError, subprocess.SubprocessError, KeyboardInterrupt) as error:
-        print(f"benchmarks: {str(error) or 'interrupted'}", file=sys.stderr)
+        versions = [peer_version(peer) for peer in peers]
+        rows = [row for name in names for row in measure(name, run)]
+    except (OSError, subprocess.SubprocessError, KeyboardInterrupt) as error:
+        say(str(error) or "interrupted")
         return 2
-    print(markdown(rows))
-    return 1 if any(row.met is False for row in rows) else 0
+    print(markdown(rows), flush=True)
+    if versions:
+        print(f"\nPeers: {', '.join(versions)}.", flush=True)
+    plot_failed = bool(run.plotted) and not write_plot(run, arguments.plot)
+    return 1 if plot_failed or any(row.falls_short() for row in rows) else 0
 
 
 if __name__ == "__main__":

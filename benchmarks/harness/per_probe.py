@@ -1,32 +1,33 @@
-"""What one probe costs: CPU time beside the floor and the peers, system calls and allocations."""
+"""What one probe costs in CPU time, beside the floor and the peers."""
 
 import contextlib
-import re
-import statistics
-import subprocess
 from collections import defaultdict
+from statistics import median
 
 from clients import BLACKBOX_EXPORTER, CLIENTS, FLOOR, GO, PROBEKIT, start_client
-from processes import PATIENCE_S, PROGRAMS, Failure
-from report import Row, ratio_row
+from programs import is_there
+from report import Row, median_ratio, ratio_row, too_few
 from servers import Servers
 
-TITLES = {"tcp": "TCP", "http": "HTTP", "https": "HTTPS", "grpc": "gRPC", "exec": "exec"}
+TITLES = {"tcp": "TCP", "http": "HTTP", "https": "HTTPS", "grpc": "gRPC", "exec": "exec",
+          "slow-exec": "exec of `sleep 0.1`"}
 LIMITS = {"tcp": 1.25, "http": 1.2, "https": 1.05, "grpc": 1.6, "exec": 1.5}
-ROUND_SIZES = {"tcp": 3200, "http": 3200, "https": 320, "grpc": 640, "exec": 320}
+ROUND_SIZES = {"tcp": 3200, "http": 3200, "https": 320, "grpc": 640, "exec": 320, "slow-exec": 128}
 
 RESUMED = "probekit, resuming"
+RESUMED_LIMIT = 0.8  # Of a full handshake.
 
-# Microseconds for each probe, by client.
-Costs = dict[str, float]
+# Microseconds for each probe in each round, by client.
+Costs = dict[str, list[float]]
 
 
-def measure_cpu(kind: str, servers: Servers, rounds: int, names: list[str]) -> Costs:
+def measure_cpu(kind: str, servers: Servers, rounds: int, peers: list[str]) -> Costs:
     """Clients take turns, so that a slow spell of the machine falls on all of them."""
+    names = [FLOOR, PROBEKIT]
+    names += [name for name in peers if kind in CLIENTS[name][1] and is_there(CLIENTS[name][0])]
     samples = defaultdict(list)
     with contextlib.ExitStack() as stack:
-        clients = {name: stack.enter_context(start_client(name, kind, servers))
-                   for name in names if kind in CLIENTS[name][1] and CLIENTS[name][0].exists()}
+        clients = {name: stack.enter_context(start_client(name, kind, servers)) for name in names}
         if kind == "https":
             clients[RESUMED] = stack.enter_context(start_client(PROBEKIT, "resumed", servers))
         order = list(clients)
@@ -37,44 +38,36 @@ def measure_cpu(kind: str, servers: Servers, rounds: int, names: list[str]) -> C
                 samples[name].append(clients[name].measure(size))
             order.reverse()
     # The first round only warms up.
-    return {name: statistics.median(values[1:]) for name, values in samples.items()}
+    return {name: values[1:] for name, values in samples.items()}
 
 
-def cpu_rows(kind: str, costs: Costs, names: list[str]) -> list[Row]:
-    floor, ours = costs[FLOOR], costs[PROBEKIT]
-    peers = [f"{name} {costs[name] / floor:.2f}" if name in costs else f"{name} missing"
-             for name in names if name not in (FLOOR, PROBEKIT) and kind in CLIENTS[name][1]]
-    rows = [ratio_row(f"{TITLES[kind]}: CPU a probe, floor = 1", f"{ours:.0f} µs", ours / floor,
-                      LIMITS[kind], ", ".join([f"floor {floor:.0f} µs", *peers]))]
-    if RESUMED in costs:
-        resumed, go = costs[RESUMED], costs.get(GO)
-        rows.append(Row("HTTPS, resuming sessions", f"**{resumed / floor:.2f}** ({resumed:.0f} µs)",
-                        f"Go {go / floor:.2f}" if go else "Go missing", "below Go",
-                        resumed < go if go else None))
-    return rows
+def in_floors(costs: Costs, name: str) -> float:
+    return median_ratio(costs[name], costs[FLOOR])
 
 
-def count_per_probe(wrapper: list[str], pattern: str, name: str, kind: str, port: int) -> float:
-    """The difference between two runs, which leaves out starting up."""
-    def total(rounds: str) -> int:
-        done = subprocess.run([*wrapper, str(CLIENTS[name][0]), kind, str(port)], input=rounds,
-                              capture_output=True, text=True, timeout=PATIENCE_S, check=False)
-        found = re.search(pattern, done.stderr, re.MULTILINE)
-        if not found or done.stdout != rounds:
-            raise Failure(f"{wrapper[0]} on {name}, {kind}: {done.stderr}")
-        return int(found[1])
-
-    return (total("64\n640\n") - total("64\n")) / 640
+def describe_peer(costs: Costs, name: str) -> str:
+    return f"{name} {in_floors(costs, name):.2f}" if name in costs else f"{name} missing"
 
 
-def count_row(kind: str, servers: Servers) -> Row:
-    def counts(name: str) -> str:
-        port = servers.port(kind)
-        calls = count_per_probe(["strace", "-c", "-U", "calls,name"], r"^ *(\d+) total$",
-                                name, kind, port)
-        allocations = count_per_probe(["env", f"LD_PRELOAD={PROGRAMS}/count_allocations.so"],
-                                      r"^(\d+) allocations$", name, kind, port)
-        return f"{calls:.1f}, {allocations:.0f}"
+def cpu_rows(kind: str, costs: Costs, peers: list[str]) -> list[Row]:
+    beside = [f"floor {median(costs[FLOOR]):.0f} µs"]
+    beside += [describe_peer(costs, name) for name in peers if kind in CLIENTS[name][1]]
+    row = ratio_row(f"{TITLES[kind]}: CPU a probe, floor = 1", f"{median(costs[PROBEKIT]):.0f} µs",
+                    in_floors(costs, PROBEKIT), LIMITS.get(kind), ", ".join(beside),
+                    too_few(len(costs[FLOOR])))
+    return [row, *resumed_rows(costs, peers)] if RESUMED in costs else [row]
 
-    return Row(f"{TITLES[kind]}: system calls, allocations", counts(PROBEKIT),
-               f"floor {counts(FLOOR)}")
+
+def resumed_rows(costs: Costs, peers: list[str]) -> list[Row]:
+    resumed = costs[RESUMED]
+    figure, doubt = f"{median(resumed):.0f} µs", too_few(len(resumed))
+    without_go = "Go is missing" if GO in peers else "run without peers"
+    return [
+        Row("HTTPS, resuming sessions, floor = 1",
+            f"**{in_floors(costs, RESUMED):.2f}** ({figure})",
+            describe_peer(costs, GO) if GO in costs else "", "below Go",
+            met=GO in costs and median_ratio(resumed, costs[GO]) < 1,
+            unjudged_because=doubt if GO in costs else without_go),
+        ratio_row("HTTPS, resuming sessions, full handshake = 1", figure,
+                  median_ratio(resumed, costs[PROBEKIT]), RESUMED_LIMIT, "", doubt),
+    ]

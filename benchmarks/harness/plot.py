@@ -1,7 +1,7 @@
 """CPU per probe as an SVG bar chart: a group for each kind, in multiples of its floor."""
 
 from clients import FLOOR, PROBEKIT
-from per_probe import TITLES, Costs
+from per_probe import TITLES, Costs, in_floors
 
 WIDTH, LEFT, UNIT, LINE = 760, 210, 70, 18
 LONGEST = 6.5  # A longer bar is cut, and its label tells.
@@ -29,8 +29,9 @@ def svg(costs_by_kind: dict[str, Costs]) -> str:
     y = 46
     for kind, costs in costs_by_kind.items():
         shapes.append(text(16, y + 11, TITLES[kind], 'font-weight="bold"'))
-        for name in sorted(costs.keys() - {FLOOR}, key=costs.__getitem__):
-            shapes += bar(y, name, costs[name] / costs[FLOOR])
+        bars = sorted((in_floors(costs, name), name) for name in costs if name != FLOOR)
+        for ratio, name in bars:
+            shapes += bar(y, name, ratio)
             y += LINE
         y += LINE
     shapes.append(f'<path d="M{LEFT + UNIT} 40V{y - LINE}" stroke="#222" stroke-dasharray="3"/>')

@@ -3,20 +3,20 @@
 import contextlib
 import http.client
 import socket
-import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from processes import CLIENT_CPUS, ROOT, SERVER_CPUS, Command, Failure, Process, running
+from processes import (CLIENT_CPUS, SERVER_CPUS, Command, Failure, Process, complete, running,
+                       scratch_folder)
 
-UNPACKED = ROOT / "build/deps/servers/usr"
-BLACKBOX = UNPACKED / "bin/prometheus-blackbox-exporter"
+NGINX, ETCD, BLACKBOX = "nginx", "etcd", "prometheus-blackbox-exporter"
 
 LANES = 32
 HTTP_PORTS = 256  # As port_count in modes.hpp.
+POD_ADDRESS = "127.244.12.34"  # On loopback, but as long as a pod's.
 
 NGINX_CONFIGURATION = """
 daemon off; master_process off; pid nginx.pid; error_log stderr;
@@ -32,6 +32,8 @@ http {
   server {
     LISTEN
     location = /healthz { return 200 ok; }
+    location = /actuator/health/readiness { return 200 ok; }
+    location = /resumed { return 200 $ssl_session_reused; }
     location = /status { stub_status; }
   }
 }
@@ -108,20 +110,20 @@ def serving(command: Command, cpus: set[int], port: int, path: str) -> Iterator[
 
 
 def nginx_command(servers: Servers) -> Command:
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                    "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=localhost", "-days", "2",
-                    "-keyout", "key.pem", "-out", "cert.pem"],
-                   cwd=servers.folder, check=True, capture_output=True)
+    complete(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
+              "-nodes", "-subj", "/CN=localhost", "-days", "2", "-keyout", "key.pem",
+              "-out", "cert.pem"], folder=servers.folder)
     listen = [f"listen 127.0.0.1:{servers.http + i} backlog=4096;" for i in range(HTTP_PORTS)]
     listen += [f"listen 127.0.0.1:{servers.https + i} ssl;" for i in range(LANES)]
+    listen.append(f"listen {POD_ADDRESS}:{servers.http} backlog=4096;")
     configuration = servers.folder / "nginx.conf"
     configuration.write_text(NGINX_CONFIGURATION.replace("LISTEN", "\n".join(listen)))
-    return [UNPACKED / "sbin/nginx", "-e", "stderr", "-p", servers.folder, "-c", configuration]
+    return [NGINX, "-e", "stderr", "-p", servers.folder, "-c", configuration]
 
 
 def etcd_command(servers: Servers, peer_port: int, http_port: int) -> Command:
     client, peer = f"http://127.0.0.1:{servers.grpc}", f"http://127.0.0.1:{peer_port}"
-    return [UNPACKED / "bin/etcd", f"--data-dir={servers.folder}/etcd", "--unsafe-no-fsync",
+    return [ETCD, f"--data-dir={servers.folder}/etcd", "--unsafe-no-fsync",
             "--log-level=error", f"--listen-client-urls={client}",
             f"--advertise-client-urls={client}", f"--listen-peer-urls={peer}",
             f"--initial-advertise-peer-urls={peer}", f"--initial-cluster=default={peer}",
@@ -129,15 +131,18 @@ def etcd_command(servers: Servers, peer_port: int, http_port: int) -> Command:
 
 
 @contextlib.contextmanager
-def start_servers() -> Iterator[Servers]:
+def start_servers(wanted: Collection[str]) -> Iterator[Servers]:
     first = free_ports(HTTP_PORTS + LANES + 4)
     grpc, etcd_peer, etcd_http, blackbox = (first + HTTP_PORTS + LANES + i for i in range(4))
-    with tempfile.TemporaryDirectory(prefix="probekit-benchmarks-") as folder:
-        servers = Servers(Path(folder), first, first + HTTP_PORTS, grpc, blackbox)
-        etcd = etcd_command(servers, etcd_peer, etcd_http)
-        with (serving(nginx_command(servers), SERVER_CPUS, servers.http, "/healthz"),
-              serving(etcd, SERVER_CPUS, etcd_http, "/health")):
-            yield servers
+    with scratch_folder() as folder, contextlib.ExitStack() as stack:
+        servers = Servers(folder, first, first + HTTP_PORTS, grpc, blackbox)
+        if NGINX in wanted:
+            nginx = nginx_command(servers)
+            stack.enter_context(serving(nginx, SERVER_CPUS, servers.http, "/healthz"))
+        if ETCD in wanted:
+            etcd = etcd_command(servers, etcd_peer, etcd_http)
+            stack.enter_context(serving(etcd, SERVER_CPUS, etcd_http, "/health"))
+        yield servers
 
 
 def start_blackbox(servers: Servers) -> contextlib.AbstractContextManager[Process]:

@@ -14,12 +14,13 @@ int main(int argc, char** argv) {
   if (mode == "schedule" && words.size() == 5) {
     bench::schedule(port, std::stoul(words[2]), std::chrono::milliseconds{std::stol(words[3])},
                     std::chrono::seconds{std::stol(words[4])});
-  } else if (mode == "idle") {
-    bench::idle(port);
+  } else if (mode == "idle" && words.size() == 3) {
+    bench::idle(words[2], port);
   } else if (mode == "churn") {
     bench::churn(port);
   } else if (!bench::probe(mode, port)) {
-    std::cerr << "usage: bench_probekit tcp|http|https|resumed|grpc|exec|idle|churn PORT\n"
+    std::cerr << "usage: bench_probekit tcp|http|https|resumed|grpc|exec|slow-exec|churn PORT\n"
+                 "       bench_probekit idle PORT ADDRESS\n"
                  "       bench_probekit schedule PORT TARGETS PERIOD_MS SECONDS\n";
     return 2;
   }

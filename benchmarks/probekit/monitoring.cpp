@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <ctime>
 #include <iostream>
 #include <random>
@@ -54,10 +55,10 @@ pk::HttpGet healthz(int first_port, std::size_t index) {
 
 /// A monitor on one thread that counts its attempts, and stops the program if one does not pass.
 struct Rig {
-  void add(std::size_t index, pk::ProbeHandler handler, pk::Duration period,
-           pk::Start start = pk::Start::now) {
+  void add(std::size_t index, pk::ProbeHandler handler, pk::Duration period, pk::Start start,
+           const pk::Target& target = {}) {
     const pk::Probe probe{.handler = std::move(handler), .period = period, .timeout = timeout};
-    const auto added = monitor.add(name_of(index), {}, {.readiness = probe}, start);
+    const auto added = monitor.add(name_of(index), target, {.readiness = probe}, start);
     if (!added) throw std::runtime_error{added.error().message};
   }
 
@@ -91,20 +92,48 @@ struct Punctual {
   }
 };
 
+/// When a monitor's target of this index is first due, from its adding with `already_running`.
+/// This repeats the monitor's rule; if that changes, attempts seem early and the harness objects.
+pk::Duration spread(std::size_t index, pk::Duration period) {
+  constexpr std::uint32_t golden_ratio = 0x9E3779B9;
+  const auto fraction = static_cast<std::uint32_t>((index + 1) * golden_ratio);
+  return std::chrono::floor<pk::Duration>(period * (fraction / 0x1p32));
+}
+
+/// Costs what an `HttpGet` does to prepare and to keep, but passes without I/O.
+struct Unsent {
+  pk::HttpGet get;
+
+  pk::PreparedCheck prepare(const pk::Setup& setup) const {
+    return [kept = get.prepare(setup)](const pk::Attempt& attempt) {
+      attempt.finish(pk::Result::success());
+    };
+  }
+};
+
 class Churner {
  public:
-  Churner(int first_port, std::size_t size) : first_port_(first_port), members_(size) {
-    for (std::size_t& member : members_) add(member);
+  Churner(int first_port, std::size_t size, pk::Duration period)
+      : first_port_(first_port), period_(period), members_(size) {
+    for (std::size_t& member : members_) {
+      const double before = cpu_microseconds();
+      add(member);
+      slowest_add_us_ = std::max(slowest_add_us_, cpu_microseconds() - before);
+    }
   }
+
+  double slowest_add_us() const { return slowest_add_us_; }
 
   /// Replaces targets picked at random; gives the microseconds for each.
   double round() {
     constexpr int replacements = 1000;
+    rig_.io.poll();  // What fell due since the last round is not this one's.
     const double before = cpu_microseconds();
     for (int i = 0; i < replacements; ++i) {
       std::size_t& member = members_[random_() % members_.size()];
       if (!rig_.monitor.remove(name_of(member))) throw std::runtime_error{"a target is missing"};
       add(member);
+      rig_.io.poll();  // Where the monitor sets its alarm again.
     }
     return (cpu_microseconds() - before) / replacements;
   }
@@ -112,15 +141,43 @@ class Churner {
  private:
   void add(std::size_t& member) {
     member = next_++;
-    rig_.add(member, healthz(first_port_, member), 20s, pk::Start::already_running);
+    rig_.add(member, Unsent{healthz(first_port_, member)}, period_, pk::Start::already_running);
   }
 
   Rig rig_;
   int first_port_;
+  pk::Duration period_;
   std::vector<std::size_t> members_;
   std::size_t next_ = 0;
+  double slowest_add_us_ = 0;
   std::minstd_rand random_;
 };
+
+/// Fills a monitor with probes that have each run once; gives the heap that each holds.
+std::size_t fill(Rig& rig, const pk::Target& target, const pk::HttpGet& get) {
+  constexpr std::size_t targets = 20'000;
+  const std::size_t heap_before = heap_bytes();
+  for (std::size_t index = 0; index < targets; ++index) {
+    rig.add(index, get, 1h, pk::Start::now, target);
+  }
+  while (rig.attempts < targets) rig.io.run_one();
+  rig.io.run_for(1s);
+  return (heap_bytes() - heap_before) / targets;
+}
+
+std::size_t bytes_each(const pk::Target& target, const pk::HttpGet& get) {
+  Rig rig;
+  return fill(rig, target, get);
+}
+
+long idle_wake_ups(Rig& rig) {
+  const long sleeps_before = sleeps();
+  // Not run_for, which wakes every second. This timer accounts for one wake-up.
+  asio::steady_timer end{rig.io, 5s};
+  end.async_wait([&](asio::error_code) { rig.io.stop(); });
+  rig.io.run();
+  return sleeps() - sleeps_before - 1;
+}
 
 }  // namespace
 
@@ -129,19 +186,15 @@ void schedule(int first_port, std::size_t targets, std::chrono::milliseconds per
   std::vector<double> lateness_ms;
   lateness_ms.reserve(targets * static_cast<std::size_t>(length / period + 2));
   Rig rig;
-  // Ticks count from the moment of adding, so adding at an even pace spreads them evenly.
-  const pk::Duration gap = pk::Duration{period} / static_cast<pk::Duration::rep>(targets);
-  pk::TimePoint next = Clock::now();
-  for (std::size_t index = 0; index < targets; ++index, next += gap) {
-    while (Clock::now() < next) {
-      rig.io.restart();
-      rig.io.poll_one();
-    }
-    rig.add(index, Punctual{healthz(first_port, index), Clock::now(), period, &lateness_ms},
-            period);
+  const pk::TimePoint began = Clock::now();
+  for (std::size_t index = 0; index < targets; ++index) {
+    const pk::TimePoint first_due = Clock::now() + spread(index, period);
+    rig.add(index, Punctual{healthz(first_port, index), first_due, period, &lateness_ms}, period,
+            pk::Start::already_running);
   }
-  rig.io.restart();
-  rig.io.run_for(200ms);
+  const std::chrono::duration<double> adding = Clock::now() - began;
+  // For the attempts that fell due while the loop was not running.
+  rig.io.run_for(2s);
 
   lateness_ms.clear();
   std::vector<double> cpu_us;
@@ -154,40 +207,39 @@ void schedule(int first_port, std::size_t targets, std::chrono::milliseconds per
   const auto on_time = std::ranges::count_if(lateness_ms, [](double ms) { return ms <= 10; });
   std::cout << R"({"attempts": )" << lateness_ms.size() << R"(, "on_time": )" << on_time
             << R"(, "earliest_ms": )" << quantile(lateness_ms, 0) << R"(, "p99_ms": )"
-            << quantile(lateness_ms, 0.99) << R"(, "cpu_us": )" << quantile(cpu_us, 0.5) << "}\n";
+            << quantile(lateness_ms, 0.99) << R"(, "cpu_us": )" << quantile(cpu_us, 0.5)
+            << R"(, "adding_s": )" << adding.count() << "}\n";
 }
 
-void idle(int first_port) {
-  constexpr std::size_t targets = 20'000;
-  const std::size_t heap_before = heap_bytes();
+void idle(const std::string& address, int port) {
+  pk::Target target{.address = address};
+  pk::HttpGet get{.port = port, .path = "/actuator/health/readiness"};
   Rig rig;
-  for (std::size_t index = 0; index < targets; ++index) {
-    rig.add(index, healthz(first_port, index), 1h);
-  }
-  while (rig.attempts < targets) rig.io.run_one();
-  rig.io.run_for(1s);
-  const std::size_t bytes = (heap_bytes() - heap_before) / targets;
-
-  const long sleeps_before = sleeps();
-  // Not run_for, which wakes every second. This timer accounts for one wake-up.
-  asio::steady_timer end{rig.io, 5s};
-  end.async_wait([&](asio::error_code) { rig.io.stop(); });
-  rig.io.run();
-  std::cout << R"({"bytes": )" << bytes << R"(, "wake_ups": )" << sleeps() - sleeps_before - 1
+  const std::size_t bytes = fill(rig, target, get);
+  const long wake_ups = idle_wake_ups(rig);
+  get.headers = {{"X-Probe", "readiness"}};
+  const std::size_t with_header = bytes_each(target, get);
+  target.labels = {{"app", "storefront"}};
+  const std::size_t with_both = bytes_each(target, get);
+  std::cout << R"({"bytes": )" << bytes << R"(, "with_header": )" << with_header
+            << R"(, "with_header_and_label": )" << with_both << R"(, "wake_ups": )" << wake_ups
             << "}\n";
 }
 
 void churn(int first_port) {
-  Churner small{first_port, 1000};
-  Churner large{first_port, 100'000};
+  Churner small{first_port, 1000, 200ms};
+  Churner large{first_port, 100'000, 20s};
   std::vector<double> small_us;
   std::vector<double> large_us;
+  std::vector<double> ratios;
   for (int round = 0; round < 31; ++round) {
     small_us.push_back(small.round());
     large_us.push_back(large.round());
+    ratios.push_back(large_us.back() / small_us.back());
   }
   std::cout << R"({"small_us": )" << quantile(small_us, 0.5) << R"(, "large_us": )"
-            << quantile(large_us, 0.5) << "}\n";
+            << quantile(large_us, 0.5) << R"(, "ratio": )" << quantile(ratios, 0.5)
+            << R"(, "slowest_add_us": )" << large.slowest_add_us() << "}\n";
 }
 
 }  // namespace bench

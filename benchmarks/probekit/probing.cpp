@@ -26,6 +26,12 @@ class Lanes {
     }
   }
 
+  /// Once a round has given each lane a session, nginx must say that every handshake resumed one.
+  void serve_resuming() {
+    resuming_ = true;
+    serve();
+  }
+
   void serve() {
     while (std::cin >> unstarted_) {
       passes_ = 0;
@@ -33,6 +39,7 @@ class Lanes {
       io_.restart();
       io_.run();
       std::cout << passes_ << '\n' << std::flush;
+      must_resume_ = resuming_;
     }
   }
 
@@ -45,6 +52,10 @@ class Lanes {
         std::cerr << result.message << '\n';
         return;
       }
+      if (must_resume_ && result.output != "r") {
+        std::cerr << "a TLS session was not resumed\n";
+        return;
+      }
       ++passes_;
       start(prober);
     });
@@ -54,6 +65,8 @@ class Lanes {
   std::vector<pk::Prober> probers_;
   long unstarted_ = 0;
   long passes_ = 0;
+  bool resuming_ = false;
+  bool must_resume_ = false;
 };
 
 }  // namespace
@@ -61,18 +74,25 @@ class Lanes {
 bool probe(std::string_view kind, int first_port) {
   const auto http_get = [&](int lane) {
     pk::HttpGet get{.port = first_port + lane, .path = "/healthz"};
-    if (kind != "http") get.scheme = pk::Scheme::https;
-    if (kind == "resumed") get.tls = pk::Tls{.resume_sessions = true};
+    if (kind == "https") get.scheme = pk::Scheme::https;
     return get;
+  };
+  const auto resuming_get = [&](int lane) {
+    return pk::HttpGet{
+        .port = first_port + lane, .path = "/resumed", .tls = pk::Tls{.resume_sessions = true}};
   };
   if (kind == "tcp") {
     Lanes{[&](int lane) { return pk::TcpSocket{.port = first_port + lane}; }}.serve();
-  } else if (kind == "http" || kind == "https" || kind == "resumed") {
+  } else if (kind == "http" || kind == "https") {
     Lanes{http_get}.serve();
+  } else if (kind == "resumed") {
+    Lanes{resuming_get}.serve_resuming();
   } else if (kind == "grpc") {
     Lanes{[&](int) { return pk::Grpc{.port = first_port}; }}.serve();
   } else if (kind == "exec") {
     Lanes{[](int) { return pk::Exec{.command = {"/bin/true"}}; }}.serve();
+  } else if (kind == "slow-exec") {
+    Lanes{[](int) { return pk::Exec{.command = {"/bin/sleep", "0.1"}}; }}.serve();
   } else {
     return false;
   }
