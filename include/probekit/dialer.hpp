@@ -31,9 +31,9 @@ concept Dialer =
 /// Connects directly.
 struct DefaultDialer {
   /// See `Dialer`. A socket that is already open is used as it is, so a wrapper can open it, set
-  /// options or bind it first.
-  template <std::invocable<asio::error_code> Handler>
-  void connect(Socket& socket, const Endpoint& endpoint, Handler done) const {
+  /// options or bind it first. It is a template only so that it is compiled where it is used.
+  template <std::same_as<Socket> S>
+  void connect(S& socket, const Endpoint& endpoint, ConnectHandler done) const {
     if (!socket.is_open()) {
       // Asio's own open would let the descriptor leak into the host program's children.
       detail::Descriptor descriptor;
@@ -42,7 +42,7 @@ struct DefaultDialer {
           asio::system_category()};
       if (!error) socket.assign(endpoint.protocol(), descriptor.get(), error);
       if (!error) descriptor.release();
-      if (error) return static_cast<void>(done(error));
+      if (error) return done(error);
     }
     socket.async_connect(endpoint, std::move(done));
   }

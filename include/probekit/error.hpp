@@ -3,12 +3,14 @@
 #include <concepts>
 #include <exception>
 #include <memory>
+#include <new>
 #include <optional>
 #include <ostream>
 #include <string>
 #include <type_traits>
 #include <utility>
 
+#include <probekit/detail/on_unwind.hpp>
 #include <probekit/detail/text.hpp>
 
 namespace probekit {
@@ -42,19 +44,27 @@ class Expected {
     requires(std::is_copy_constructible_v<T> && std::is_copy_constructible_v<E>)
       : has_value_(other.has_value_) {
     if (has_value_) {
-      ::new (static_cast<void*>(std::addressof(value_))) T(other.value_);
+      ::new (storage()) T(other.value_);
     } else {
-      ::new (static_cast<void*>(std::addressof(error_))) E(other.error_);
+      ::new (storage()) E(other.error_);
     }
   }
   /// Moves the value or the error.
   Expected(Expected&& other) noexcept(moves_safely) { take(other); }
-  /// Replaces what it holds.
-  Expected& operator=(Expected other) noexcept
-    requires(moves_safely)
+  /// Replaces what it holds. If moving a value in throws, an error that was here stays.
+  Expected& operator=(Expected other) noexcept(moves_safely && std::is_nothrow_move_assignable_v<T>)
+    requires(std::is_move_assignable_v<T> && std::is_nothrow_move_constructible_v<E>)
   {
-    destroy();
-    take(other);
+    if (has_value_ && other.has_value_) {
+      value_ = std::move(other.value_);
+    } else if (has_value_) {
+      destroy();
+      take(other);
+    } else {
+      Expected before{std::move(*this)};
+      destroy();
+      detail::on_unwind([&] { take(other); }, [&] { take(before); });
+    }
     return *this;
   }
   /// Destroys the value or the error.
@@ -89,12 +99,15 @@ class Expected {
   }
 
  private:
+  /// Where both members of the union lie.
+  void* storage() noexcept { return std::addressof(error_); }
+
   void take(Expected& other) {
     has_value_ = other.has_value_;
     if (has_value_) {
-      ::new (static_cast<void*>(std::addressof(value_))) T(std::move(other.value_));
+      ::new (storage()) T(std::move(other.value_));
     } else {
-      ::new (static_cast<void*>(std::addressof(error_))) E(std::move(other.error_));
+      ::new (storage()) E(std::move(other.error_));
     }
   }
 

@@ -77,8 +77,9 @@ inline const std::string* find_variable(const Variables& variables, std::string_
 
 /// Replaces each `$(NAME)` as the kubelet does: in one pass, with `$$` giving `$`, and without
 /// looking inside the values. It fails in strict mode, or if the result is over 16 MiB.
-[[nodiscard]] inline Expected<std::string> expand(std::string_view text, const Variables& variables,
-                                                  ExpandOptions options = {}) {
+[[nodiscard, gnu::noinline]] inline Expected<std::string> expand(std::string_view text,
+                                                                 const Variables& variables,
+                                                                 ExpandOptions options = {}) {
   if (text.size() <= detail::max_expanded_size && text.find('$') == std::string_view::npos) {
     return std::string{text};
   }

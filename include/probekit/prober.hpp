@@ -96,7 +96,7 @@ inline constexpr Duration default_timeout =
     natural_role<S> == Role::probe ? Duration{std::chrono::seconds{1}} : no_deadline;
 
 struct BlockingCheck {
-  /// Passes by `async_check`: there is no other executor or slot here to compile the way to.
+  /// Skips `async_check`, so that its code for executors and cancellation is not compiled.
   static Result run(asio::io_context& context, Prober prober, Duration timeout) {
     return await_result(context,
                         [&](Callback<Result> done) { prober.start(timeout, std::move(done)); });

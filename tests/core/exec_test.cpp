@@ -40,7 +40,7 @@ TEST_CASE("a command is judged by its exit code") {
         "command 'sh -c exit 4' exited with 4");
 }
 
-TEST_CASE("a command's output is read from its start, with no timer") {
+TEST_CASE("a running command's output is read, and no read can block") {
   asio::io_context io;
   pk::testing::VirtualClock clock{io};
   std::size_t received = 0;
@@ -48,6 +48,16 @@ TEST_CASE("a command's output is read from its start, with no timer") {
       io.get_executor(), {.argv = {"sh", "-c", "head -c 200000 /dev/zero; exec sleep 300"}},
       {.on_output = [&](pk::OutputStream, std::string_view text) { received += text.size(); }});
   run_until(io, [&] { return received == 200'000; });
+  int pipes_read = 0;
+  for (const auto& entry : std::filesystem::directory_iterator{"/proc/self/fd"}) {
+    const int descriptor = std::stoi(entry.path().filename());
+    const int flags = ::fcntl(descriptor, F_GETFL);
+    const bool is_ours = (::fcntl(descriptor, F_GETFD) & FD_CLOEXEC) != 0;
+    if (!is_ours || !entry.is_fifo() || (flags & O_ACCMODE) != O_RDONLY) continue;
+    ++pipes_read;
+    CHECK((flags & O_NONBLOCK) != 0);
+  }
+  CHECK(pipes_read == 2);
   signal(SIGKILL);
 }
 

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include <asio/ip/tcp.hpp>
 #include <probekit/tcp_socket.hpp>
 
 #include "common.hpp"
@@ -15,25 +16,29 @@
 
 using pk::Reason;
 using pk::Status;
+using pk::detail::IpAddress;
 
 namespace {
 
 /// Takes the place of a context's resolver. Names that start with "stuck" block until this goes,
-/// and so does "lost.test" if it is the first question.
+/// and so does "lost.test" if it is the first question. "slow.test" blocks until `answer_slow`.
 class FakeResolver {
  public:
   explicit FakeResolver(asio::io_context& io) {
     asio::use_service<pk::detail::LookupService>(io).pool()->set_resolver(
-        [released = release_.get_future().share(),
+        [released = release_.get_future().share(), slow = slow_.get_future().share(),
          calls = calls_](const std::string& name) -> pk::detail::LookupResult {
           const bool lost = ++*calls == 1 && name == "lost.test";
           if (lost || name.starts_with("stuck")) released.wait();
+          if (name == "slow.test") slow.wait();
           if (name == "missing.test")
             return pk::Result::failure(Reason::name_not_found, "no such host");
-          const auto first = asio::ip::make_address(name == "two.test" ? "127.0.0.2" : "127.0.0.1");
-          return pk::detail::Addresses{first, asio::ip::make_address("127.0.0.1")};
+          const auto first = IpAddress::parse(name == "two.test" ? "127.0.0.2" : "127.0.0.1");
+          return pk::detail::Addresses{first, IpAddress::parse("127.0.0.1")};
         });
   }
+
+  void answer_slow() { slow_.set_value(); }
 
   void await_calls(std::size_t count) const {
     REQUIRE(support::eventually([&] { return *calls_ == count; }));
@@ -41,8 +46,13 @@ class FakeResolver {
 
  private:
   std::promise<void> release_;
+  std::promise<void> slow_;
   std::shared_ptr<std::atomic<std::size_t>> calls_ = std::make_shared<std::atomic<std::size_t>>();
 };
+
+pk::Endpoint as_asio_reads(const char* literal) {
+  return asio::ip::tcp::endpoint{asio::ip::make_address(literal), 80};
+}
 
 pk::Result check_on(asio::io_context& io, const pk::TcpSocket& strategy) {
   pk::Prober prober{io.get_executor(), strategy};
@@ -69,7 +79,21 @@ TEST_CASE("a name is looked up, and an unknown one fails", "[threads]") {
 TEST_CASE("the system's resolver gives addresses") {
   const auto addresses = pk::detail::resolve_with_system("127.0.0.3");
   REQUIRE(addresses);
-  CHECK(*addresses == pk::detail::Addresses{asio::ip::make_address("127.0.0.3")});
+  REQUIRE(addresses->size() == 1);
+  CHECK(addresses->front().with_port(80) == as_asio_reads("127.0.0.3"));
+}
+
+TEST_CASE("a literal needs no lookup, and nothing else is a literal") {
+  for (const char* literal : {"127.0.0.3", "::1", "::ffff:127.0.0.1", "fe80::1%lo", "fe80::1%1"}) {
+    CAPTURE(literal);
+    const auto addresses = pk::detail::fixed_addresses(literal);
+    REQUIRE(addresses.size() == 1);
+    CHECK(addresses.front().with_port(80) == as_asio_reads(literal));
+  }
+  for (const char* other : {"", "127.1", "127.0.0.256", "[::1]", "::g", "one.test", "one%test"}) {
+    CAPTURE(other);
+    CHECK(pk::detail::fixed_addresses(other).empty());
+  }
 }
 
 TEST_CASE("an address that stalls or refuses does not keep the next from being tried",
@@ -133,39 +157,42 @@ TEST_CASE("a lost question fails those who shared it, and no later attempt", "[t
   CHECK(leaks.found() == "");
 }
 
-TEST_CASE("queued names are answered in turn, but for those withdrawn", "[threads]") {
+TEST_CASE("queued names are asked once each, but for those withdrawn", "[threads]") {
   const support::Server server{[](support::Connection&) {}};
   const support::LeakCheck leaks;
   {
     asio::io_context io;
+    FakeResolver resolver{io};
     std::deque<pk::Prober> probers;
-    std::deque<Outcome> outcomes;
-    const auto start = [&](const std::string& host) {
+    const auto start = [&](const std::string& host, Outcome& outcome) {
       probers.emplace_back(io.get_executor(), pk::TcpSocket{.host = host, .port = server.port()})
-          .async_check(ample, outcomes.emplace_back().handler());
+          .async_check(ample, outcome.handler());
     };
-    {
-      const FakeResolver resolver{io};
-      for (std::size_t index = 0; index < pk::detail::max_lookup_threads; ++index) {
-        start("stuck" + std::to_string(index));
-      }
-      resolver.await_calls(pk::detail::max_lookup_threads);
-      for (const char* host : {"one.test", "one.test", "gone.test", "stuck0", "missing.test"}) {
-        start(host);
-      }
-      probers[probers.size() - 3].cancel();
-      io.poll();
+    Outcome stuck;
+    for (std::size_t index = 1; index < pk::detail::max_lookup_threads; ++index) {
+      start("stuck" + std::to_string(index), stuck);
     }
-    run_until(io, [&] {
-      return std::all_of(outcomes.begin(), outcomes.end(),
-                         [](const Outcome& outcome) { return outcome.calls == 1; });
-    });
-    check_verdict(outcomes.back().result, Status::failure, Reason::name_not_found);
-    check_verdict(outcomes[outcomes.size() - 3].result, Status::unknown, Reason::cancelled);
-    const auto passed = std::count_if(outcomes.begin(), outcomes.end(), [](const Outcome& outcome) {
-      return static_cast<bool>(outcome.result);
-    });
-    CHECK(static_cast<std::size_t>(passed) == outcomes.size() - 2);
+    Outcome found;
+    start("slow.test", found);
+    resolver.await_calls(pk::detail::max_lookup_threads);
+
+    Outcome missing;
+    for (int index = 0; index < 5; ++index) {
+      start("one.test", found);
+      start("missing.test", missing);
+    }
+    Outcome withdrawn;
+    start("gone.test", withdrawn);
+    probers.back().cancel();
+    run_until(io, [&] { return withdrawn.calls == 1; });
+
+    resolver.answer_slow();
+    run_until(io, [&] { return found.calls == 6 && missing.calls == 5; });
+    check_success(found.result);
+    check_verdict(missing.result, Status::failure, Reason::name_not_found);
+    check_success(check_on(io, {.host = "last.test", .port = server.port()}));
+    resolver.await_calls(pk::detail::max_lookup_threads + 3);
+    CHECK(stuck.calls == 0);
   }
   CHECK(leaks.found() == "");
 }

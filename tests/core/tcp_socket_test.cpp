@@ -3,6 +3,8 @@
 #include <cerrno>
 #include <string>
 
+#include <asio/ip/tcp.hpp>
+
 #include <probekit/tcp_socket.hpp>
 #include <probekit/testing/fakes.hpp>
 

@@ -65,6 +65,7 @@ TEST_CASE("a command that has begun runs to its end, whatever we run out of") {
       CHECK(failing.has_struck());
     }
 
+    const pk::testing::VirtualClock stopped{io};
     Outcome outcome;
     prober.async_check(ample, outcome.handler());
     {
@@ -122,6 +123,50 @@ TEST_CASE("bad_alloc at the deadline does not leave the command running") {
     REQUIRE(io.stopped());
     CHECK(support::Resources::now().children == children);
   }
+}
+
+TEST_CASE("the handler is called though memory stays short after the deadline") {
+  asio::io_context io;
+  pk::Prober prober{io.get_executor(), Custom{[](const pk::Attempt&) {}}};
+  Outcome outcome;
+  prober.async_check(1ns, outcome.handler());
+  const auto run_without_memory = [&io] {
+    const support::heap::Shortage shortage{0, 100, support::heap::Reach::spare_asio};
+    io.run();
+  };
+  CHECK_THROWS_AS(run_without_memory(), std::bad_alloc);
+  io.run();
+  CHECK(outcome.calls == 1);
+  check_verdict(outcome.result, pk::Status::unknown, pk::Reason::agent_error);
+}
+
+namespace {
+
+/// Keeps its handler, for the test to call.
+struct WaitingDialer {
+  pk::ConnectHandler* kept;
+  void connect(pk::Socket& /*socket*/, const pk::Endpoint& /*endpoint*/,
+               pk::ConnectHandler done) const {
+    *kept = std::move(done);
+  }
+};
+
+}  // namespace
+
+TEST_CASE("bad_alloc in wording a dialer's error is not the target's timeout") {
+  asio::io_context io;
+  pk::ConnectHandler done;
+  pk::Prober prober{io.get_executor(),
+                    pk::BasicTcpSocket<WaitingDialer>{.dialer = {&done}, .port = 1}};
+  Outcome outcome;
+  prober.async_check(ample, outcome.handler());
+  const auto fail_without_memory = [&done] {
+    const support::heap::Shortage shortage{0, 1};
+    done(asio::error::no_descriptors);
+  };
+  CHECK_THROWS_AS(fail_without_memory(), std::bad_alloc);
+  io.run();
+  check_verdict(outcome.result, pk::Status::unknown, pk::Reason::agent_error);
 }
 
 TEST_CASE("a handler that a strand drops for lack of memory is not the target's timeout") {

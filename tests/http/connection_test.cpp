@@ -3,6 +3,8 @@
 #include <memory>
 #include <string>
 
+#include <asio/ip/tcp.hpp>
+
 #include <probekit/http_get.hpp>
 
 #include "network.hpp"

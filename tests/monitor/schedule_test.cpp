@@ -116,21 +116,21 @@ TEST_CASE("At 3,000 attempts a second a wake-up starts about twenty") {
 TEST_CASE("An idle monitor has one wait, for the next thing that is due") {
   Rig rig;
   const pk::TimePoint begin = rig.clock.now();
-  const auto& waits = asio::use_service<pk::detail::Clock>(rig.io).waits();
+  const auto& waits = pk::detail::VirtualAgenda::of(asio::use_service<pk::detail::Clock>(rig.io));
   rig.monitor->add("soon", {}, {.liveness = pk::Probe{.handler = Script{"S", 1ms}}});
   rig.monitor->add("late", {}, {.liveness = every(1h, Script{"S"})});
   rig.run_to(10s + 1ms);
   REQUIRE(waits.size() == 1);
-  CHECK(waits.begin()->first == begin + 20s);
+  CHECK(waits.first_due_by(pk::TimePoint::max())->expiry == begin + 20s);
 
   rig.monitor->remove("soon");
   rig.run_to(11s);
   REQUIRE(waits.size() == 1);
-  CHECK(waits.begin()->first == begin + 1h);
+  CHECK(waits.first_due_by(pk::TimePoint::max())->expiry == begin + 1h);
 
   rig.monitor->mark_stopped("late");
   rig.run_to(12s);
-  CHECK(waits.empty());
+  CHECK(waits.size() == 0);
 }
 
 TEST_CASE("The agenda agrees with a sorted map") {

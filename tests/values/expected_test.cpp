@@ -1,5 +1,7 @@
+#include <concepts>
+#include <deque>
 #include <memory>
-#include <string>
+#include <stdexcept>
 #include <type_traits>
 #include <utility>
 
@@ -21,6 +23,18 @@ using MoveOnly = probekit::Expected<std::unique_ptr<int>>;
 static_assert(std::is_copy_assignable_v<Either> && std::is_nothrow_move_constructible_v<Either>);
 static_assert(!std::is_copy_constructible_v<MoveOnly> && !std::is_copy_assignable_v<MoveOnly>);
 static_assert(std::is_nothrow_move_assignable_v<MoveOnly>);
+static_assert(std::copyable<probekit::Expected<std::deque<int>>>);
+
+struct Brittle {
+  explicit Brittle(int& moves_left) : left(&moves_left) {}
+  // NOLINTNEXTLINE(*-noexcept-move-*,bugprone-exception-escape): throwing is its purpose
+  Brittle(Brittle&& other) : left(other.left) {
+    if ((*left)-- == 0) throw std::runtime_error{"broken"};
+  }
+  Brittle& operator=(Brittle&&) = default;
+  ~Brittle() = default;
+  int* left;
+};
 
 }  // namespace
 
@@ -46,6 +60,19 @@ TEST_CASE("an Expected holds one thing through every copy, move and assignment")
   }
   CHECK(value.use_count() == 1);
   CHECK(cause.use_count() == 1);
+}
+
+TEST_CASE("an Expected keeps its error if a value breaks on its way in") {
+  probekit::Expected<Brittle> held{probekit::Error{"a message too long for a short string"}};
+  int moves_left = 1;
+  CHECK_THROWS_AS(held = Brittle{moves_left}, std::runtime_error);
+  REQUIRE_FALSE(held);
+  CHECK(held.error().message == "a message too long for a short string");
+}
+
+TEST_CASE("an Expected of a constant can be copied") {
+  const probekit::Expected<const int> source{7};
+  CHECK(*probekit::Expected<const int>{source} == 7);
 }
 
 TEST_CASE("an Expected gives up a value that cannot be copied") {

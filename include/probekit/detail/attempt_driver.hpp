@@ -96,7 +96,18 @@ class AttemptDriver {
   }
 
   static void wake(std::shared_ptr<AttemptDriver> self) {
-    on_unwind([&] { self->conclude(); }, [&] { give_up(self); });
+    // After an exception too the callback comes at once: to post it would take memory.
+    on_unwind([&] { self->conclude(); }, [&] { deliver_abandoned(self); });
+    deliver(self);
+  }
+
+  [[gnu::cold]] static void deliver_abandoned(std::shared_ptr<AttemptDriver>& self) {
+    self->state_->abandon();
+    self->conclude();
+    deliver(self);
+  }
+
+  static void deliver(std::shared_ptr<AttemptDriver>& self) {
     Result result = std::move(self->state_->result);
     const Callback<Result> done = std::move(self->done_);
     self.reset();

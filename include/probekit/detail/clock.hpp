@@ -18,7 +18,8 @@ struct VirtualWait {
   bool expired = false;
 };
 
-/// Abstract, so that only a program with a `testing::VirtualClock` compiles their container.
+/// Where virtual waits are kept. Abstract, so that only a program with a `testing::VirtualClock`
+/// compiles `VirtualAgenda`.
 class VirtualWaits {
  public:
   VirtualWaits() = default;

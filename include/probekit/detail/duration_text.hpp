@@ -25,7 +25,8 @@ namespace probekit::detail {
   text += name;
 }
 
-inline std::string format_nanoseconds(std::int64_t nanoseconds) {
+/// Not inlined, or what is cold in it could make its caller so.
+[[gnu::noinline]] inline std::string format_nanoseconds(std::int64_t nanoseconds) {
   constexpr std::uint64_t second = 1'000'000'000;
   constexpr std::uint64_t minute = 60 * second;
   constexpr std::uint64_t hour = 60 * minute;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -17,7 +18,8 @@ class VirtualAgenda final : public VirtualWaits {
   /// The one that belongs to `clock`.
   static VirtualAgenda& of(Clock& clock) {
     if (!clock.waits()) clock.waits() = std::make_shared<VirtualAgenda>();
-    return dynamic_cast<VirtualAgenda&>(*clock.waits());
+    return static_cast<VirtualAgenda&>(
+        *clock.waits());  // NOLINT(*-static-cast-downcast): the only kind
   }
 
   std::shared_ptr<VirtualWait> add(asio::steady_timer& timer, TimePoint expiry) override {
@@ -30,6 +32,8 @@ class VirtualAgenda final : public VirtualWaits {
   void remove(const VirtualWait& wait) noexcept override {
     waits_.erase({wait.expiry, wait.number});
   }
+
+  std::size_t size() const noexcept { return waits_.size(); }
 
   /// The earliest wait, if it expires by `time`.
   VirtualWait* first_due_by(TimePoint time) const noexcept {

@@ -16,6 +16,7 @@
 #include <probekit/detail/health/connection.hpp>
 #include <probekit/detail/health/make_site.hpp>
 #include <probekit/detail/io/address.hpp>
+#include <probekit/detail/io/binding.hpp>
 #include <probekit/detail/io/linux.hpp>
 #include <probekit/detail/io/pollable.hpp>
 #include <probekit/detail/on_unwind.hpp>
@@ -40,18 +41,17 @@ inline Expected<BoundSocket> bind_and_listen(const std::string& address, std::ui
   if (addresses.empty() || address.find('\0') != std::string::npos) {
     return Error{"address must be an IP address or localhost, not " + quote(address)};
   }
-  asio::ip::tcp::endpoint endpoint{addresses.front(), port};
-  auto size = static_cast<socklen_t>(endpoint.size());
+  const Endpoint endpoint = addresses.front().with_port(port);
   const int on = 1;
-  Descriptor socket;
-  int error = open_socket(endpoint.protocol().family(), SOCK_STREAM, socket);
-  if (error == 0 &&
-      (::setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
-       ::bind(socket.get(), endpoint.data(), size) != 0 || ::listen(socket.get(), SOMAXCONN) != 0 ||
-       ::getsockname(socket.get(), endpoint.data(), &size) != 0)) {
+  BoundSocket bound;
+  int error = open_socket(endpoint.protocol().family(), SOCK_STREAM, bound.socket);
+  const int socket = bound.socket.get();
+  if (error == 0 && ::setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0) {
     error = errno;
   }
-  if (error == 0) return BoundSocket{std::move(socket), endpoint.port()};
+  if (error == 0) error = bind_port(bound.socket, endpoint, bound.port);
+  if (error == 0 && ::listen(socket, SOMAXCONN) != 0) error = errno;
+  if (error == 0) return bound;
   return Error{"cannot listen on " + quote(address) + " port " + std::to_string(port) + ": " +
                error_text(error)};
 }

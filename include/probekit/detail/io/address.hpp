@@ -7,47 +7,26 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstddef>
-#include <cstdint>
-#include <cstring>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include <probekit/detail/asio.hpp>
 #include <probekit/detail/faults.hpp>
 #include <probekit/detail/io/descriptor.hpp>
+#include <probekit/detail/io/ip_address.hpp>
 #include <probekit/detail/scope_exit.hpp>
 #include <probekit/detail/text.hpp>
 #include <probekit/dialer.hpp>
 #include <probekit/error.hpp>
 #include <probekit/result.hpp>
-#include <probekit/socket_options.hpp>
 
 namespace probekit::detail {
 
-using Addresses = std::vector<asio::ip::address>;
+using Addresses = std::vector<IpAddress>;
 
 /// A name's addresses, or why there are none; the message is the bare cause.
 using LookupResult = Expected<Addresses, Result>;
-
-/// The addresses of an IP literal or of `localhost`, which need no resolver, and so work in an
-/// image that has no /etc/hosts. Empty for any other name.
-inline Addresses fixed_addresses(const std::string& host) {
-  if (equals_ignoring_case(host, "localhost")) {
-    return {asio::ip::address_v4::loopback(), asio::ip::address_v6::loopback()};
-  }
-  asio::error_code error;
-  if (host.find(':') != std::string::npos) {
-    const auto address = asio::ip::make_address_v6(host, error);
-    return error ? Addresses{} : Addresses{address};
-  }
-  const auto address = asio::ip::make_address_v4(host, error);
-  return error ? Addresses{} : Addresses{address};
-}
-
-inline bool belongs_to(const asio::ip::address& address, IpFamily family) noexcept {
-  return family == IpFamily::any || (family == IpFamily::v4) == address.is_v4();
-}
 
 /// False if the path is too long for a socket address.
 inline bool set_unix_path(Endpoint& endpoint, std::string_view path) {
@@ -62,8 +41,9 @@ inline bool set_unix_path(Endpoint& endpoint, std::string_view path) {
 }
 
 /// Asks the system's resolver, which may block for a long time.
-[[gnu::cold]] inline LookupResult resolve_with_system(const std::string& name) {
+[[gnu::cold]] inline LookupResult resolve_with_system(const std::string& name, int flags = 0) {
   addrinfo hints{};
+  hints.ai_flags = flags;
   hints.ai_socktype = SOCK_STREAM;
   addrinfo* first = nullptr;
   errno = 0;
@@ -81,12 +61,22 @@ inline bool set_unix_path(Endpoint& endpoint, std::string_view path) {
   const ScopeExit release{[first] { ::freeaddrinfo(first); }};
   Addresses addresses;
   for (const addrinfo* entry = first; entry != nullptr; entry = entry->ai_next) {
-    asio::ip::tcp::endpoint endpoint;
-    if (entry->ai_addrlen > endpoint.capacity()) continue;
-    std::memcpy(endpoint.data(), entry->ai_addr, entry->ai_addrlen);
-    addresses.push_back(endpoint.address());
+    addresses.push_back({entry->ai_addr, entry->ai_addrlen});
   }
   return addresses;
+}
+
+/// The addresses of an IP literal or of `localhost`, which need no resolver, and so work in an
+/// image that has no /etc/hosts. Empty for any other name.
+inline Addresses fixed_addresses(const std::string& host) {
+  if (equals_ignoring_case(host, "localhost")) {
+    return {IpAddress::parse("127.0.0.1"), IpAddress::parse("::1")};
+  }
+  if (const auto address = IpAddress::parse(host.c_str()); !address.empty()) return {address};
+  if (host.find('%') == std::string::npos) return {};
+  // A zone, as in fe80::1%eth0. With this flag the resolver asks nobody.
+  auto zoned = resolve_with_system(host, AI_NUMERICHOST);
+  return zoned ? std::move(*zoned) : Addresses{};
 }
 
 }  // namespace probekit::detail

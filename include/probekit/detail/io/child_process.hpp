@@ -25,7 +25,6 @@
 #include <probekit/detail/io/spawn.hpp>
 #include <probekit/detail/on_unwind.hpp>
 #include <probekit/detail/post.hpp>
-#include <probekit/timer.hpp>
 
 namespace probekit::detail {
 
@@ -102,7 +101,9 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
 
   /// A command that has begun is never killed for want of a descriptor: it may be half done.
   void await_exit() {
-    if (!watch_pipes() || !watch_process()) poll_later();
+    bool watched = false;
+    on_unwind([&] { watched = watch_pipes() && watch_process(); }, [this] { poll_later(); });
+    if (!watched) poll_later();
   }
 
   bool watch_pipes() {
@@ -127,10 +128,10 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
   void poll_later() {
     if (!polling_) polling_.emplace(executor_);
     polling_->expires_after(polling_interval);
-    polling_->async_wait(Callback<asio::error_code>{[self = shared_from_this()](asio::error_code) {
+    polling_->async_wait([self = shared_from_this()](asio::error_code) {
       self->on_exit_ready();
       for (const OutputStream stream : streams) self->drain(stream);
-    }});
+    });
   }
 
   void report_soon(const Exit& exit) {
@@ -222,7 +223,8 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
 
   Executor executor_;
   ProcessEvents events_;
-  std::optional<Timer> polling_;
+  /// Not a `Timer`: a real child does not wait for a virtual clock.
+  std::optional<asio::steady_timer> polling_;
   Pollable process_;
   Pollable output_;
   Pollable errors_;

@@ -127,8 +127,8 @@ class Connector : public std::enable_shared_from_this<Connector> {
   void connect_to(const Addresses& addresses) {
     candidates_ = std::vector<Candidate>(std::min(addresses.size(), max_addresses));
     for (const auto& address : addresses) {
-      if (!belongs_to(address, route_->family) || count_ == max_addresses) continue;
-      candidates_[count_++].endpoint = asio::ip::tcp::endpoint{address, route_->port};
+      if (!address.belongs_to(route_->family) || count_ == max_addresses) continue;
+      candidates_[count_++].endpoint = address.with_port(route_->port);
     }
     if (count_ == 0) {
       return conclude(in_dial(target_fault(Reason::name_not_found, {"no suitable address found"})));
@@ -180,11 +180,11 @@ class Connector : public std::enable_shared_from_this<Connector> {
 
   [[gnu::cold]] void dial_through_user(std::size_t index) {
     Candidate& candidate = candidates_[index];
-    route_->extras->dialer->dial(attempt_.get_executor(), candidate.endpoint, candidate.cancel,
-                                 [weak = weak_from_this(), index](Dialed&& dialed) {
-                                   resume(weak,
-                                          [&](Connector& self) { self.on_dialed(index, dialed); });
-                                 });
+    route_->extras->dialer->dial(
+        attempt_.get_executor(), candidate.endpoint, candidate.cancel,
+        [weak = weak_from_this(), index, unknown_if_dropped = attempt_](Dialed&& dialed) {
+          resume(weak, [&](Connector& self) { self.on_dialed(index, dialed); });
+        });
   }
 
   [[gnu::cold]] void on_dialed(std::size_t index, Dialed& dialed) {

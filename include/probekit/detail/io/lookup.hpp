@@ -25,6 +25,9 @@ inline constexpr std::size_t max_lookup_threads = 64;
 /// With this many threads busy, a stuck lookup is joined, not repeated.
 inline constexpr std::size_t max_threads_to_ask_again = 16;
 
+/// How far down the queue a name is sought when its turn comes, since that is done under the lock.
+inline constexpr std::size_t max_queue_scanned = 4096;
+
 /// The lookups of one context. `getaddrinfo` cannot be cancelled, so each question gets a
 /// detached thread, shared by all who ask meanwhile: a stuck one holds up no deadline, no other
 /// name and no shutdown. The threads own this object with the context, and may outlive that.
@@ -39,6 +42,7 @@ class LookupPool : public std::enable_shared_from_this<LookupPool> {
 
   /// The pool's from `ask` until `withdraw`.
   struct Waiter {
+    /// Taken by the question that it poses.
     std::string name;
     Executor executor;
     Handler done{};
@@ -163,6 +167,11 @@ class LookupPool : public std::enable_shared_from_this<LookupPool> {
     while (!queue_.empty()) {
       if (join(*queue_.front())) continue;
       pose(question, *queue_.front());
+      auto next = queue_.begin();
+      for (std::size_t seen = 0; seen < max_queue_scanned && next != queue_.end(); ++seen) {
+        Waiter& other = **next++;
+        if (other.name == question.name) dequeue(other, question);
+      }
       return true;
     }
     return false;
@@ -177,7 +186,8 @@ class LookupPool : public std::enable_shared_from_this<LookupPool> {
         resolve ? resolve(question.name) : resolve_with_system(question.name);
     lock.lock();
     for (Waiter* const waiter : question.waiters) {
-      post_to(waiter->executor, [done = std::move(waiter->done), result] { done(result); });
+      post_to(waiter->executor,
+              [done = std::move(waiter->done), answer = result] { done(answer); });
     }
   }
 

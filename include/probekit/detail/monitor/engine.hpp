@@ -89,7 +89,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   /// Removes every target. The attempts in flight keep the engine until they are cancelled.
   void close() noexcept {
-    Roster::Entries removed;
+    NameIndex removed;
     Lock held{mutex_};
     removed = roster_.clear();
     if (!flights_.empty()) alarm_->try_to_ring();

@@ -8,11 +8,11 @@
 #include <memory>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include <probekit/detail/monitor/entry.hpp>
+#include <probekit/detail/monitor/name_index.hpp>
 #include <probekit/detail/state/agenda.hpp>
 #include <probekit/detail/state/worker_set.hpp>
 #include <probekit/monitor_events.hpp>
@@ -28,10 +28,7 @@ class Roster {
   [[nodiscard]] std::size_t size() const noexcept { return entries_.size(); }
   [[nodiscard]] Agenda& agenda() noexcept { return agenda_; }
 
-  [[nodiscard]] Entry* find(std::string_view name) const {
-    const auto found = entries_.find(name);
-    return found == entries_.end() ? nullptr : found->second.get();
-  }
+  [[nodiscard]] Entry* find(std::string_view name) const { return entries_.find(name); }
 
   /// The probe that is due first. There must be one.
   [[nodiscard]] Slot& first() const noexcept {
@@ -43,7 +40,7 @@ class Roster {
     const auto entry = std::make_shared<Entry>();
     entry->name = name;
     make_room();
-    entries_.emplace(entry->name, entry);
+    entries_.insert(entry);
     exchange(*entry, settings, now);
     return *entry;
   }
@@ -66,20 +63,18 @@ class Roster {
     Settings old;
     exchange(entry, old, {});
     entry.removed = true;
-    entries_.erase(entries_.find(entry.name));
+    entries_.erase(entry);
     return old;
   }
 
-  using Entries = std::unordered_map<std::string_view, std::shared_ptr<Entry>>;
-
   /// Removes every target, and returns them for the same reason.
-  Entries clear() noexcept {
-    for (const auto& [name, entry] : entries_) {
-      entry->removed = true;
-      for (const std::unique_ptr<Slot>& slot : entry->settings.slots) {
+  NameIndex clear() noexcept {
+    entries_.for_each([this](Entry& entry) {
+      entry.removed = true;
+      for (const std::unique_ptr<Slot>& slot : entry.settings.slots) {
         if (slot) retire(*slot);
       }
-    }
+    });
     return std::exchange(entries_, {});
   }
 
@@ -107,7 +102,7 @@ class Roster {
   [[nodiscard]] std::vector<TargetSnapshot> snapshot() const {
     std::vector<TargetSnapshot> targets;
     targets.reserve(entries_.size());
-    for (const auto& [name, entry] : entries_) targets.push_back(take_snapshot(*entry));
+    entries_.for_each([&](const Entry& entry) { targets.push_back(take_snapshot(entry)); });
     return targets;
   }
 
@@ -155,7 +150,7 @@ class Roster {
     return std::ldexp(spread_ + 1.0, -std::numeric_limits<std::uint32_t>::digits);
   }
 
-  Entries entries_;  // Each key views the name in its entry.
+  NameIndex entries_;
   Agenda agenda_;
   Duration slack_;
   std::size_t slots_{0};

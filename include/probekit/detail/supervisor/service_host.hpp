@@ -13,6 +13,9 @@
 
 #include <probekit/detail/asio.hpp>
 #include <probekit/detail/blocking.hpp>
+#include <probekit/detail/io/address.hpp>
+#include <probekit/detail/io/binding.hpp>
+#include <probekit/detail/io/linux.hpp>
 #include <probekit/detail/on_unwind.hpp>
 #include <probekit/detail/secrets.hpp>
 #include <probekit/detail/supervisor/wording.hpp>
@@ -29,21 +32,17 @@ inline std::string_view tail_of(std::string_view text, std::size_t size) noexcep
 }
 
 /// Gives each name a port that nothing listens on, as a named port and as a variable.
-inline Expected<void> assign_free_ports(asio::io_context& context,
-                                        const std::vector<std::string>& names, Target& target) {
-  asio::error_code error;
-  asio::ip::address address = asio::ip::make_address(target.address, error);
-  if (error) address = asio::ip::address_v4::loopback();
-  const asio::ip::tcp::endpoint any_port{address, 0};
-  std::vector<asio::ip::tcp::socket> held;  // All at once, so that they differ.
+inline Expected<void> assign_free_ports(const std::vector<std::string>& names, Target& target) {
+  Addresses addresses = fixed_addresses(target.address);
+  if (addresses.empty()) addresses = fixed_addresses("localhost");
+  const Endpoint any_port = addresses.front().with_port(0);
+  std::vector<Descriptor> held;  // All at once, so that they differ.
   for (const std::string& name : names) {
-    asio::ip::tcp::socket& socket = held.emplace_back(context);
-    // NOLINTBEGIN(bugprone-unused-return-value): they return `error` again.
-    socket.open(any_port.protocol(), error);
-    if (!error) socket.bind(any_port, error);
-    // NOLINTEND(bugprone-unused-return-value)
-    const auto port = error ? any_port.port() : socket.local_endpoint(error).port();
-    if (error) return Error{"no free port for " + quote(name) + ": " + error.message()};
+    Descriptor& socket = held.emplace_back();
+    std::uint16_t port = 0;
+    int error = open_socket(any_port.protocol().family(), SOCK_STREAM, socket);
+    if (error == 0) error = bind_port(socket, any_port, port);
+    if (error != 0) return Error{"no free port for " + quote(name) + ": " + error_text(error)};
     target.ports.insert_or_assign(name, port);
     target.env.insert_or_assign(name, std::to_string(port));
   }
@@ -113,8 +112,7 @@ class ServiceHost {
 
   /// Returns what to say if the process never ran.
   Result serve(asio::io_context& context) {
-    const Expected<void> ports =
-        assign_free_ports(context, plan_.free_ports, plan_.workload.target);
+    const Expected<void> ports = assign_free_ports(plan_.free_ports, plan_.workload.target);
     if (!ports) return Result::unknown(Reason::out_of_resources, ports.error().message);
 
     Waiter waiter{context.get_executor(), plan_.ready, target(), plan_.polling};

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <arpa/inet.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include <probekit/dialer.hpp>
+#include <probekit/socket_options.hpp>
+
+namespace probekit::detail {
+
+/// An IPv4 or IPv6 address as the kernel takes it. Asio's own would bring all of `asio::ip`.
+class IpAddress {
+ public:
+  IpAddress() = default;
+
+  /// From a `sockaddr_in` or a `sockaddr_in6`.
+  IpAddress(const void* address, std::size_t size) noexcept {
+    std::memcpy(&storage_, address, std::min(size, sizeof storage_));
+  }
+
+  /// Empty unless `text` is an address in its usual form, without a zone.
+  static IpAddress parse(const char* text) noexcept {
+    sockaddr_in v4{};
+    v4.sin_family = AF_INET;
+    if (::inet_pton(AF_INET, text, &v4.sin_addr) == 1) return {&v4, sizeof v4};
+    sockaddr_in6 v6{};
+    v6.sin6_family = AF_INET6;
+    if (::inet_pton(AF_INET6, text, &v6.sin6_addr) == 1) return {&v6, sizeof v6};
+    return {};
+  }
+
+  bool empty() const noexcept { return storage_.sin6_family == AF_UNSPEC; }
+
+  bool belongs_to(IpFamily family) const noexcept {
+    return family == IpFamily::any || (family == IpFamily::v4) == is_v4();
+  }
+
+  std::uint16_t port() const noexcept { return ntohs(storage_.sin6_port); }
+
+  Endpoint with_port(std::uint16_t port) const {
+    sockaddr_in6 address = storage_;
+    address.sin6_port = htons(port);
+    return {&address, is_v4() ? sizeof(sockaddr_in) : sizeof address, IPPROTO_TCP};
+  }
+
+ private:
+  bool is_v4() const noexcept { return storage_.sin6_family == AF_INET; }
+
+  static_assert(offsetof(sockaddr_in, sin_port) == offsetof(sockaddr_in6, sin6_port));
+  /// Either kind: both start with the family and the port.
+  sockaddr_in6 storage_{};
+};
+
+}  // namespace probekit::detail
