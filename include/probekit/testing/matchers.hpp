@@ -49,7 +49,7 @@ class ResultMatcher : public CatchMatcher {
  public:
   bool match(const Result& result) const override {
     details_ = result_details(result);
-    m_cachedToString.clear();  // Or a matcher that is used again would tell of its first result.
+    forget_description(*this);
     const bool right_status = status_ ? result.status == *status_ : static_cast<bool>(result);
     return right_status && (!reason_ || result.reason == *reason_);
   }
@@ -65,6 +65,11 @@ class ResultMatcher : public CatchMatcher {
       : wanted_(wanted), status_(status), reason_(reason) {}
 
  private:
+  /// Older Catch2 caches it, so a matcher that is used again would tell of its first result.
+  static void forget_description(const auto& self) {
+    if constexpr (requires { self.m_cachedToString; }) self.m_cachedToString.clear();
+  }
+
   std::string_view wanted_;
   std::optional<Status> status_;
   std::optional<Reason> reason_;
