@@ -246,6 +246,12 @@ TEST_CASE("metadata that would break the request is refused without showing its 
   CHECK_FALSE(rpc::make_request("a:1", "\xff", {}));
 }
 
+TEST_CASE("a good reply passes after any number of empty or unknown frames") {
+  using namespace wire;
+  const std::string noise = repeated(GENERATE(frame(99, 0, 0), data("")), 20'000);
+  CHECK(judge(settings() + head() + noise + serving() + status("0")));
+}
+
 TEST_CASE("a message of the largest size passes, and a long description is cut") {
   std::string bytes =
       wire::message(wire::hex("080112f9ffff01") + std::string((4U << 20U) - 7, 'x'));

@@ -224,7 +224,7 @@ TEST_CASE("an endless stream of harmless frames costs no memory and starves nobo
       passes += result ? 1 : 0;
       done = true;
     });
-    while (!done) flooded.io.run_one();
+    while (!done) REQUIRE(flooded.io.run_one() == 1);
   }
   CHECK(passes == 50);
   // Well past the bound and the kernel's buffers together.

@@ -85,6 +85,15 @@ class Client {
 
   static Client& self(void* user) { return *static_cast<Client*>(user); }
 
+  /// nghttp2 1.67 hangs up after 1,000 empty or unknown frames, so the verdict would depend
+  /// on its version. They take no memory, and the deadline ends them. Distributions backport such
+  /// limits, so this asks for the function, not the version.
+  static void allow_ignored_frames([[maybe_unused]] auto* option) {
+    if constexpr (requires { nghttp2_option_set_glitch_rate_limit(option, 0, 0); }) {
+      nghttp2_option_set_glitch_rate_limit(option, UINT64_MAX, 0);
+    }
+  }
+
   bool open_session() {
     nghttp2_session_callbacks* callbacks = nullptr;
     nghttp2_option* option = nullptr;
@@ -97,6 +106,7 @@ class Client {
       nghttp2_session_callbacks_set_on_stream_close_callback(callbacks, on_stream_closed);
       nghttp2_option_set_no_http_messaging(option, 1);
       nghttp2_option_set_max_send_header_block_length(option, max_header_bytes);
+      allow_ignored_frames(option);
       // A failed call leaves a dangling pointer behind.
       nghttp2_session* session = nullptr;
       ready = nghttp2_session_client_new3(&session, callbacks, this, option, allocator_) == 0;
