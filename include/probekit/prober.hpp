@@ -8,15 +8,13 @@
 #include <probekit/detail/blocking.hpp>
 #include <probekit/detail/completion.hpp>
 #include <probekit/detail/faults.hpp>
+#include <probekit/detail/scope_exit.hpp>
 #include <probekit/duration.hpp>
 #include <probekit/result.hpp>
 #include <probekit/strategy.hpp>
 #include <probekit/target.hpp>
 
 namespace probekit {
-namespace detail {
-struct BlockingCheck;
-}  // namespace detail
 
 /// How results are judged.
 struct CheckOptions {
@@ -25,6 +23,15 @@ struct CheckOptions {
   /// Trouble of our own stays unknown either way.
   bool errors_as_failures = false;
 };
+
+namespace detail {
+
+template <class S>
+constexpr bool counts_errors_as_failures(CheckOptions options) noexcept {
+  return options.errors_as_failures || natural_role<S> == Role::hook;
+}
+
+}  // namespace detail
 
 /// Runs one strategy against one target, as often as asked and one attempt at a time. The strategy
 /// runs as a probe unless it can only be a hook. Like a socket, a `Prober` is used on its executor,
@@ -36,7 +43,7 @@ class Prober {
   Prober(Executor executor, const S& strategy, const Target& target = {}, CheckOptions options = {})
       : executor_(std::move(executor)),
         check_(strategy.prepare(Setup{executor_, target, detail::natural_role<S>})),
-        errors_as_failures_(options.errors_as_failures || detail::natural_role<S> == Role::hook) {}
+        errors_as_failures_(detail::counts_errors_as_failures<S>(options)) {}
 
   /// Takes over `other`, attempt in flight included. `other` may then only be destroyed.
   Prober(Prober&& other) noexcept = default;
@@ -68,8 +75,6 @@ class Prober {
   void cancel() { attempt_.cancel(); }
 
  private:
-  friend struct detail::BlockingCheck;
-
   detail::AttemptHandle start(Duration timeout, detail::Callback<Result> done) {
     if (attempt_.running()) {
       detail::AttemptHandle refused;
@@ -95,31 +100,36 @@ template <class S>
 inline constexpr Duration default_timeout =
     natural_role<S> == Role::probe ? Duration{std::chrono::seconds{1}} : no_deadline;
 
-struct BlockingCheck {
-  /// Skips `async_check`, so that its code for executors and cancellation is not compiled.
-  static Result run(asio::io_context& context, Prober prober, Duration timeout) {
-    return await_result(context,
-                        [&](Callback<Result> done) { prober.start(timeout, std::move(done)); });
-  }
-};
+/// Does without a `Prober`, so that its code for executors and cancellation is not compiled.
+inline Result check_once(asio::io_context& context, const Executor& executor,
+                         const PreparedCheck& check, AttemptOptions options) {
+  AttemptHandle attempt;
+  const ScopeExit cancel{[&attempt] { attempt.cancel(); }};
+  return await_result(context, [&](Callback<Result> done) {
+    start_attempt(executor, check, options, attempt, std::move(done));
+  });
+}
 
 }  // namespace detail
 
 /// Makes one attempt and waits for it, on a context of its own. The default timeout is the
-/// kubelet's: 1 s for a probe, none for a hook. It never throws, and is safe from any thread.
+/// kubelet's: 1 s for a probe, none for a hook, and the default target is `Target{}`. It never
+/// throws, and is safe from any thread.
 template <Strategy S>
-Result check(const S& strategy, const Target& target = {},
+Result check(const S& strategy, const Target& target = detail::default_target(),
              Duration timeout = detail::default_timeout<S>, CheckOptions options = {}) noexcept {
   return detail::run_blocking([&](asio::io_context& context) {
-    return detail::BlockingCheck::run(context, {context.get_executor(), strategy, target, options},
-                                      timeout);
+    const Executor executor = context.get_executor();
+    return detail::check_once(context, executor,
+                              strategy.prepare(Setup{executor, target, detail::natural_role<S>}),
+                              {timeout, detail::counts_errors_as_failures<S>(options)});
   });
 }
 
 /// As above, for the default target: 127.0.0.1, with no named ports or variables.
 template <Strategy S>
 Result check(const S& strategy, Duration timeout, CheckOptions options = {}) noexcept {
-  return check(strategy, Target{}, timeout, options);
+  return check(strategy, detail::default_target(), timeout, options);
 }
 
 }  // namespace probekit

@@ -31,7 +31,7 @@ struct AttemptState {
   }
 
   /// Tells the strategy to stop, once.
-  void signal() {
+  [[gnu::cold]] void signal() {
     if (std::exchange(signalled, true)) return;
     handler_signal.emit(asio::cancellation_type::terminal);
     operation_signal.emit(asio::cancellation_type::terminal);
@@ -39,7 +39,10 @@ struct AttemptState {
 
   /// The deadline has come: the strategy may give its own verdict, else it is a timeout.
   void expire() {
-    if (finished) return;
+    if (!finished) time_out();
+  }
+
+  [[gnu::cold]] void time_out() {
     timed_out = true;
     signal();
     if (finished) return;

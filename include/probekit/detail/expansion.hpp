@@ -7,10 +7,12 @@ namespace probekit::detail {
 
 /// Splits `text` by the kubelet's `$(VAR)` grammar, in one pass. `on_text` gets literal pieces,
 /// with `$$` already reduced; `on_reference` gets a name and the whole `$(name)`. Either stops
-/// the scan by returning false, which is then the result.
+/// the scan by returning false, which is then the result. Inlined, so that it is cold in a caller
+/// that is.
 template <std::predicate<std::string_view> OnText,
           std::predicate<std::string_view, std::string_view> OnReference>
-bool scan_references(std::string_view text, OnText on_text, OnReference on_reference) {
+[[gnu::always_inline]] inline bool scan_references(std::string_view text, OnText on_text,
+                                                   OnReference on_reference) {
   // Remembered, or text full of unclosed "$(" would take quadratic time.
   bool may_close = true;
   for (auto dollar = text.find('$'); dollar != std::string_view::npos; dollar = text.find('$')) {

@@ -118,26 +118,33 @@ constexpr bool is_control(std::string_view character) noexcept {
   }
 }
 
-/// One line of valid UTF-8 with no control character; `also_escaped` get a backslash.
+/// Appends the character that `text` starts with, escaped if need be, and gives its length.
+[[gnu::cold]] inline std::size_t append_unusual(std::string& line, std::string_view text) {
+  const std::size_t length = utf8_length(text);
+  const std::string_view character = text.substr(0, std::max<std::size_t>(length, 1));
+  if (length != 0 && !is_control(character)) {
+    line += character;
+  } else {
+    for (const char c : character) append_escaped_byte(line, c);
+  }
+  return character.size();
+}
+
+/// One line of valid UTF-8 with no control character; `also_escaped`, in ASCII, get a backslash.
 inline std::string escape_controls(std::string_view text, std::string_view also_escaped = {}) {
   std::string line;
-  line.reserve(text.size());
   while (!text.empty()) {
-    const std::size_t length = utf8_length(text);
-    const std::string_view character = text.substr(0, std::max<std::size_t>(length, 1));
-    if (length == 0 || is_control(character)) {
-      for (const char c : character) append_escaped_byte(line, c);
-    } else {
-      if (also_escaped.find(character.front()) != std::string_view::npos) line += '\\';
-      line += character;
-    }
-    text.remove_prefix(character.size());
+    const char c = text.front();
+    const bool is_plain = c >= ' ' && c <= '~';
+    if (is_plain && also_escaped.find(c) != std::string_view::npos) line += '\\';
+    if (is_plain) line += c;
+    text.remove_prefix(is_plain ? 1 : append_unusual(line, text));
   }
   return line;
 }
 
 /// `text` in double quotes, as Go's %q puts it in the kubelet's messages.
-inline std::string quote(std::string_view text) {
+[[gnu::cold]] inline std::string quote(std::string_view text) {
   return concat({"\"", escape_controls(text, "\"\\"), "\""});
 }
 

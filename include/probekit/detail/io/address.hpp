@@ -29,7 +29,7 @@ using Addresses = std::vector<IpAddress>;
 using LookupResult = Expected<Addresses, Result>;
 
 /// False if the path is too long for a socket address.
-inline bool set_unix_path(Endpoint& endpoint, std::string_view path) {
+[[gnu::cold]] inline bool set_unix_path(Endpoint& endpoint, std::string_view path) {
   sockaddr_un address{};
   if (path.size() >= sizeof address.sun_path) return false;
   address.sun_family = AF_UNIX;

@@ -115,7 +115,7 @@ class LookupPool : public std::enable_shared_from_this<LookupPool> {
     waiter.among = nullptr;
   }
 
-  static void dismiss(Waiters& waiters) noexcept {
+  [[gnu::cold]] static void dismiss(Waiters& waiters) noexcept {
     while (!waiters.empty()) remove(*waiters.front());
   }
 
@@ -125,13 +125,13 @@ class LookupPool : public std::enable_shared_from_this<LookupPool> {
   }
 
   void pose(Question& question, Waiter& waiter) noexcept {
-    question.name.swap(waiter.name);
+    question.name = std::move(waiter.name);
     dequeue(waiter, question);
   }
 
   /// A question that everybody has given up on may have been lost on the network. Joining it would
   /// make one lost packet fail every attempt until the resolver tries again, seconds later.
-  bool join(Waiter& waiter) noexcept {
+  [[gnu::cold]] bool join(Waiter& waiter) noexcept {
     Question* best = nullptr;
     for (Question& question : questions_) {
       if (!question.has_thread || question.name != waiter.name) continue;
@@ -163,7 +163,7 @@ class LookupPool : public std::enable_shared_from_this<LookupPool> {
     --threads_;
   }
 
-  bool pose_next(Question& question) noexcept {
+  [[gnu::cold]] bool pose_next(Question& question) noexcept {
     while (!queue_.empty()) {
       if (join(*queue_.front())) continue;
       pose(question, *queue_.front());
@@ -214,13 +214,13 @@ class LookupService : public ContextService<LookupService> {
 /// One caller's interest in a name, which ends when this does.
 class Lookup {
  public:
-  Lookup(const Executor& executor, std::string name)
+  [[gnu::cold]] Lookup(const Executor& executor, std::string name)
       : pool_(service_of<LookupService>(executor).pool()), waiter_{std::move(name), executor} {}
   Lookup(const Lookup&) = delete;
   Lookup& operator=(const Lookup&) = delete;
   ~Lookup() { pool_->withdraw(waiter_); }
 
-  int start(LookupPool::Handler done) {
+  [[gnu::cold]] int start(LookupPool::Handler done) {
     waiter_.done = std::move(done);
     return pool_->ask(waiter_);
   }

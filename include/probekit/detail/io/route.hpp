@@ -56,30 +56,30 @@ struct Route {
   }
 };
 
+[[gnu::cold]] inline Result invalid_port(std::string_view shown) {
+  return no_verdict(Reason::unknown_port, {"invalid port number: ", shown});
+}
+
+constexpr bool is_port(int number) noexcept { return number >= 1 && number <= 65'535; }
+
 /// The number of a named port, as the kubelet finds it: among the names, then as digits.
-[[gnu::cold]] inline Expected<int, Result> find_port(std::string_view written,
-                                                     const Target& target) {
+[[gnu::cold]] inline Expected<std::uint16_t, Result> find_port(const Port& port,
+                                                               const Target& target) {
+  if (port.name().empty()) return invalid_port(decimal(port.number()));
   Substitution substitution{target};
-  const std::string name = substitution.value(written);
+  const std::string name = substitution.value(port.name());
   if (const auto& error = substitution.error()) return *error;
-  if (const auto named = target.ports.find(name); named != target.ports.end()) return named->second;
-  if (const auto number = parse_number<int>(name)) return *number;
-  return no_verdict(Reason::unknown_port,
-                    {"port ", quote(substitution.shown(written)), " not found"});
+  const auto named = target.ports.find(name);
+  const auto number = named != target.ports.end() ? named->second : parse_number<int>(name);
+  if (number && is_port(*number)) return static_cast<std::uint16_t>(*number);
+  const std::string shown = substitution.shown(port.name());
+  if (number) return invalid_port(shown);
+  return no_verdict(Reason::unknown_port, {"port ", quote(shown), " not found"});
 }
 
 inline Expected<std::uint16_t, Result> resolve_port(const Port& port, const Target& target) {
-  int number = port.number();
-  if (!port.name().empty()) {
-    const auto found = find_port(port.name(), target);
-    if (!found) return found.error();
-    number = *found;
-  }
-  if (number >= 1 && number <= 65'535) return static_cast<std::uint16_t>(number);
-  return no_verdict(
-      Reason::unknown_port,
-      {"invalid port number: ",
-       port.name().empty() ? decimal(number) : Substitution{target}.shown(port.name())});
+  if (is_port(port.number())) return static_cast<std::uint16_t>(port.number());
+  return find_port(port, target);
 }
 
 /// What messages call a route that was made from these fields; empty if it holds no secret.

@@ -50,7 +50,7 @@ inline bool is_connected_to_itself(int socket, const Endpoint& remote) noexcept 
 
 /// EADDRNOTAVAIL means no free port, or no source address at all, as on a host without IPv6.
 /// A datagram socket, which sends nothing when it connects, tells which.
-inline bool has_source_address(const Endpoint& remote) noexcept {
+[[gnu::cold]] inline bool has_source_address(const Endpoint& remote) noexcept {
   Descriptor socket;
   if (const int error = open_socket(remote.protocol().family(), SOCK_DGRAM, socket)) {
     return is_shortage(error);

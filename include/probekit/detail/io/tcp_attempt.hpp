@@ -62,12 +62,12 @@ class TcpAttempt final : public NetworkAttempt {
   }
 
   /// A wrong answer says more than the silence or the close that followed it.
-  Result judge(Result&& end) const {
+  [[gnu::cold]] Result judge(Result&& end) const {
     const bool answered = !reply_.empty() && !plan_->expect.empty();
     return answered && end.status == Status::failure ? mismatch() : std::move(end);
   }
 
-  Result mismatch() const {
+  [[gnu::cold]] Result mismatch() const {
     return target_fault(Reason::mismatch, {"the reply of ", plan_->route.shown(), " does not ",
                                            plan_->expect.describe()});
   }
