@@ -8,7 +8,7 @@ from statistics import median
 
 from processes import Failure, complete
 from programs import BUILD, BUILT
-from report import Row, median_ratio, ratio_row
+from report import Row, median_ratio, ratio_row, too_few
 
 COMPILE_COMMANDS = BUILD / "compile_commands.json"
 BENCH_PURE = BUILT / "bench_pure"
@@ -23,13 +23,14 @@ def compile_seconds(name: str) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def build_rows() -> list[Row]:
+def build_rows(rounds: int) -> list[Row]:
     ours, bare = [], []
-    for _ in range(7):
+    for _ in range(rounds):
         ours.append(compile_seconds("with_probekit.cpp"))
         bare.append(compile_seconds("with_asio.cpp"))
     return [ratio_row("Compiling one TCP check, bare Asio = 1", f"{median(ours):.1f} s",
-                      median_ratio(ours, bare), 1.5, f"bare Asio {median(bare):.1f} s")]
+                      median_ratio(ours, bare), 1.5, f"bare Asio {median(bare):.1f} s",
+                      too_few(rounds))]
 
 
 def pure_rows() -> list[Row]:
