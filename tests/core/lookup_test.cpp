@@ -90,7 +90,9 @@ TEST_CASE("a literal needs no lookup, and nothing else is a literal") {
     REQUIRE(addresses.size() == 1);
     CHECK(addresses.front().with_port(80) == as_asio_reads(literal));
   }
-  for (const char* other : {"", "127.1", "127.0.0.256", "[::1]", "::g", "one.test", "one%test"}) {
+  CHECK(pk::detail::fixed_addresses("::1%lo").size() == 1);
+  for (const char* other :
+       {"", "127.0.0.1%lo", "127.1", "127.0.0.256", "[::1]", "::g", "one.test", "one%test"}) {
     CAPTURE(other);
     CHECK(pk::detail::fixed_addresses(other).empty());
   }

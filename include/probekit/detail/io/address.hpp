@@ -9,7 +9,6 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include <probekit/detail/faults.hpp>
@@ -41,9 +40,8 @@ using LookupResult = Expected<Addresses, Result>;
 }
 
 /// Asks the system's resolver, which may block for a long time.
-[[gnu::cold]] inline LookupResult resolve_with_system(const std::string& name, int flags = 0) {
+[[gnu::cold]] inline LookupResult resolve_with_system(const std::string& name) {
   addrinfo hints{};
-  hints.ai_flags = flags;
   hints.ai_socktype = SOCK_STREAM;
   addrinfo* first = nullptr;
   errno = 0;
@@ -73,10 +71,10 @@ inline Addresses fixed_addresses(const std::string& host) {
     return {IpAddress::parse("127.0.0.1"), IpAddress::parse("::1")};
   }
   if (const auto address = IpAddress::parse(host.c_str()); !address.empty()) return {address};
-  if (host.find('%') == std::string::npos) return {};
-  // A zone, as in fe80::1%eth0. With this flag the resolver asks nobody.
-  auto zoned = resolve_with_system(host, AI_NUMERICHOST);
-  return zoned ? std::move(*zoned) : Addresses{};
+  const std::size_t percent = host.find('%');
+  if (percent == std::string::npos) return {};
+  const auto zoned = IpAddress::parse_zoned(host.substr(0, percent).c_str(), &host[percent + 1]);
+  return zoned.empty() ? Addresses{} : Addresses{zoned};
 }
 
 }  // namespace probekit::detail

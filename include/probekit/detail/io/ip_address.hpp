@@ -1,12 +1,14 @@
 #pragma once
 
 #include <arpa/inet.h>
+#include <net/if.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 
 #include <probekit/dialer.hpp>
@@ -33,6 +35,16 @@ class IpAddress {
     v6.sin6_family = AF_INET6;
     if (::inet_pton(AF_INET6, text, &v6.sin6_addr) == 1) return {&v6, sizeof v6};
     return {};
+  }
+
+  /// An IPv6 address with a zone: an interface's name, or else its number. Empty for IPv4.
+  [[gnu::cold]] static IpAddress parse_zoned(const char* text, const char* zone) noexcept {
+    IpAddress address = parse(text);
+    if (address.empty() || address.is_v4()) return {};
+    const unsigned named = ::if_nametoindex(zone);
+    address.storage_.sin6_scope_id =
+        named != 0 ? named : static_cast<std::uint32_t>(std::strtoul(zone, nullptr, 10));
+    return address;
   }
 
   bool empty() const noexcept { return storage_.sin6_family == AF_UNSPEC; }
