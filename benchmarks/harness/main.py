@@ -28,8 +28,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("sections", nargs="*", metavar="SECTION",
                         help=f"any of {', '.join(SECTIONS)} (default: all)")
     parser.add_argument("--rounds", type=int, default=21, metavar="N",
-                        help="interleaved rounds for each kind of probe and for watch, 1 to 200; "
-                        f"under {FEWEST_ROUNDS} are not judged (default: 21)")
+                        help="interleaved rounds for each kind of probe, watch and build, "
+                        f"1 to 200; under {FEWEST_ROUNDS} are not judged (default: 21)")
     parser.add_argument("--no-peers", action="store_true", help="only probekit and the floor")
     parser.add_argument("--no-build", action="store_true", help="use the programs as they are")
     parser.add_argument("--plot", type=Path, default=programs.BUILD / "performance.svg",
