@@ -121,8 +121,8 @@ class Expected {
 
   // Not a std::variant, which takes ten times as many functions to compile.
   union {
-    T value_;
-    E error_;
+    T value_;  // NOLINT(*-identifier-naming): private, as the union is
+    E error_;  // NOLINT(*-identifier-naming)
   };
   bool has_value_;
 };

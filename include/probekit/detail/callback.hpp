@@ -36,6 +36,7 @@ class Callback {
 
   explicit operator bool() const noexcept { return function_ != nullptr; }
 
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): they are moved on
   void operator()(Arguments... arguments) const {
     call_(function_, std::forward<Arguments>(arguments)...);
   }

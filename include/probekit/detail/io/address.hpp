@@ -59,7 +59,7 @@ using LookupResult = Expected<Addresses, Result>;
   const ScopeExit release{[first] { ::freeaddrinfo(first); }};
   Addresses addresses;
   for (const addrinfo* entry = first; entry != nullptr; entry = entry->ai_next) {
-    addresses.push_back({entry->ai_addr, entry->ai_addrlen});
+    addresses.emplace_back(entry->ai_addr, entry->ai_addrlen);
   }
   return addresses;
 }
