@@ -129,7 +129,8 @@ TEST_CASE("the handler is called though memory stays short after the deadline") 
   asio::io_context io;
   pk::Prober prober{io.get_executor(), Custom{[](const pk::Attempt&) {}}};
   Outcome outcome;
-  prober.async_check(1ns, outcome.handler());
+  // "timed out after 1.234µs" is too long for any library's string to hold without memory.
+  prober.async_check(1234ns, outcome.handler());
   const auto run_without_memory = [&io] {
     const support::heap::Shortage shortage{0, 100, support::heap::Reach::spare_asio};
     io.run();
