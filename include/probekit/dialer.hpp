@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <probekit/detail/asio.hpp>
+#include <probekit/detail/io/dialer_category.hpp>
 #include <probekit/detail/io/linux.hpp>
 
 namespace probekit {
@@ -15,8 +16,17 @@ using Socket = asio::generic::stream_protocol::socket;
 /// One resolved address: IPv4, IPv6 or a Unix socket's path.
 using Endpoint = asio::generic::stream_protocol::endpoint;
 
-/// Told, once, how connecting went.
+/// Told, once, how connecting went. An error counts against the target, unless it is a shortage of
+/// descriptors, memory or ports, or comes from `dialer_error`.
 using ConnectHandler = std::function<void(asio::error_code)>;
+
+/// Marks `cause` as the dialer's own trouble, such as a namespace that it cannot enter. Given to a
+/// `ConnectHandler`, it makes the attempt unknown, with the text of `cause` in the message. The
+/// reason is `out_of_resources` for a shortage, else `agent_error`. No error stays no error.
+inline asio::error_code dialer_error(asio::error_code cause) {
+  if (!cause || detail::DialerCategory::marks(cause)) return cause;
+  return {cause.value(), detail::DialerCategory::wrapping(cause.category())};
+}
 
 /// A way to reach an address: from another network namespace, say, or through a socket pair in a
 /// test. `connect` gets a closed socket, must not block, and calls the handler on the socket's

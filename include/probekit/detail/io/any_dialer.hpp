@@ -9,6 +9,7 @@
 #include <probekit/detail/callback.hpp>
 #include <probekit/detail/faults.hpp>
 #include <probekit/detail/io/descriptor.hpp>
+#include <probekit/detail/io/dialer_category.hpp>
 #include <probekit/detail/io/socket_calls.hpp>
 #include <probekit/dialer.hpp>
 #include <probekit/error.hpp>
@@ -35,13 +36,21 @@ class ErasedDialer {
 /// Null for the default dialer, which has a shorter way.
 using AnyDialer = std::shared_ptr<ErasedDialer>;
 
+inline bool is_errno(asio::error_code error) noexcept {
+  return error.category() == asio::system_category() ||
+         error.category() == std::system_category() || error.category() == std::generic_category();
+}
+
 /// Whose fault the error of a user's dialer is, and why.
 inline Result dialer_fault(asio::error_code error, const Endpoint& remote) {
-  const bool is_errno = error.category() == asio::system_category() ||
-                        error.category() == std::system_category() ||
-                        error.category() == std::generic_category();
-  return is_errno ? connect_fault(error.value(), remote)
-                  : target_fault(Reason::unreachable, {error.message()});
+  if (DialerCategory::marks(error)) {
+    const asio::error_code cause = DialerCategory::cause_of(error);
+    const bool shortage = is_errno(cause) && is_shortage(cause.value());
+    return no_verdict(shortage ? Reason::out_of_resources : Reason::agent_error,
+                      {"dialer: ", is_errno(cause) ? error_text(cause.value()) : cause.message()});
+  }
+  return is_errno(error) ? connect_fault(error.value(), remote)
+                         : target_fault(Reason::unreachable, {error.message()});
 }
 
 /// All use of Asio's sockets is here, so only a program with a dialer of its own compiles them.
