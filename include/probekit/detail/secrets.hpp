@@ -3,7 +3,6 @@
 // A server may echo a request, in any encoding. So if a request holds a secret, messages quote
 // nothing that the server sent.
 
-#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -30,24 +29,6 @@ inline Variables secrets_of(const Target& target) {
     if (const std::string* value = find_variable(target.env, name)) secrets.emplace(name, *value);
   }
   return secrets;
-}
-
-/// What a process said, fit for a message of ours: each secret in it becomes `$(NAME)`.
-inline std::string without_secrets(std::string_view text, const Variables& secrets) {
-  std::string shown;
-  while (!text.empty()) {
-    std::string_view found;
-    std::size_t longest = 0;
-    for (const auto& [name, value] : secrets) {
-      if (value.size() <= longest || !text.starts_with(value)) continue;
-      found = name;
-      longest = value.size();
-    }
-    if (longest == 0) shown += text.front();
-    if (longest != 0) shown.append("$(").append(found).append(")");
-    text.remove_prefix(longest == 0 ? 1 : longest);
-  }
-  return shown;
 }
 
 }  // namespace probekit::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstddef>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -10,7 +11,7 @@
 
 #include <probekit/command.hpp>
 #include <probekit/detail/on_unwind.hpp>
-#include <probekit/detail/secrets.hpp>
+#include <probekit/detail/redaction.hpp>
 #include <probekit/detail/text.hpp>
 #include <probekit/match.hpp>
 #include <probekit/result.hpp>
@@ -30,7 +31,9 @@ struct ExecPlan {
   Variables secrets;
 };
 
-inline Result judge_exit(const ExecPlan& plan, const Exit& exit, std::string output) {
+/// `breaks` are as for `without_secrets`.
+inline Result judge_exit(const ExecPlan& plan, const Exit& exit, std::string output,
+                         const std::vector<std::size_t>& breaks) {
   if (exit.error != Reason::none) {
     return Result::unknown(exit.error, "cannot run " + quote(plan.shown) + ": " + exit.message);
   }
@@ -44,7 +47,7 @@ inline Result judge_exit(const ExecPlan& plan, const Exit& exit, std::string out
     std::string message =
         plan.role == Role::hook ? "command '" + plan.shown + "' " : std::string{"command "};
     message.append("exited with ").append(std::to_string(exit.code));
-    if (!output.empty()) message.append(": ").append(without_secrets(output, plan.secrets));
+    if (!output.empty()) message.append(": ").append(without_secrets(output, plan.secrets, breaks));
     result = Result::failure(Reason::exit_code, std::move(message));
   } else if (!plan.expect_output.matches(output)) {
     result = Result::failure(Reason::mismatch,
@@ -89,7 +92,8 @@ class ExecAttempt {
   void on_exit(const Exit& exit) {
     const Attempt unknown_if_thrown = attempt_;
     signal_ = nullptr;
-    attempt_.finish(judge_exit(*plan_, exit, take_output()));
+    const std::vector<std::size_t> breaks = output_breaks(exit);
+    attempt_.finish(judge_exit(*plan_, exit, take_output(), breaks));
   }
 
   void on_signal() {
@@ -108,6 +112,14 @@ class ExecAttempt {
 
   void kill() {
     if (const SendSignal signal = std::exchange(signal_, nullptr)) signal(SIGKILL);
+  }
+
+  /// Where the joined output may break off in the middle of a secret.
+  std::vector<std::size_t> output_breaks(const Exit& exit) const {
+    std::vector<std::size_t> breaks;
+    if (!output_.empty() && !errors_.empty()) breaks.push_back(output_.size());
+    if (exit.signal != 0) breaks.push_back(output_.size() + errors_.size());
+    return breaks;
   }
 
   /// All of standard output, then standard error, as the kubelet joins them.

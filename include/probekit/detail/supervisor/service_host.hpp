@@ -18,18 +18,12 @@
 #include <probekit/detail/io/linux.hpp>
 #include <probekit/detail/on_unwind.hpp>
 #include <probekit/detail/secrets.hpp>
+#include <probekit/detail/supervisor/service_output.hpp>
 #include <probekit/detail/supervisor/wording.hpp>
 #include <probekit/supervisor.hpp>
 #include <probekit/wait_for.hpp>
 
 namespace probekit::detail {
-
-/// How much of a service's output is kept: the end of it.
-inline constexpr std::size_t max_service_output = std::size_t{1} << 20U;
-
-inline std::string_view tail_of(std::string_view text, std::size_t size) noexcept {
-  return text.substr(text.size() - std::min(size, text.size()));
-}
 
 /// Gives each name a port that nothing listens on, as a named port and as a variable.
 inline Expected<void> assign_free_ports(const std::vector<std::string>& names, Target& target) {
@@ -97,7 +91,7 @@ class ServiceHost {
 
   std::string output() const {
     const std::lock_guard lock{mutex_};
-    return std::string{tail_of(output_, max_service_output)};
+    return std::string{output_.tail(max_service_output)};
   }
 
   void stop(const StopOptions& options) {
@@ -107,9 +101,6 @@ class ServiceHost {
   }
 
  private:
-  /// The most of the output's last line that a message quotes.
-  static constexpr std::size_t max_quoted = 200;
-
   /// Returns what to say if the process never ran.
   Result serve(asio::io_context& context) {
     const Expected<void> ports = assign_free_ports(plan_.free_ports, plan_.workload.target);
@@ -119,7 +110,7 @@ class ServiceHost {
     Supervisor supervisor{
         context.get_executor(),
         {.on_event = [&](const Event& event) { on_event(event, waiter); },
-         .on_output = [this](OutputStream, std::string_view text) { keep(text); }}};
+         .on_output = [this](OutputStream stream, std::string_view text) { keep(stream, text); }}};
     const Expected<void> started = plan_.start(supervisor, plan_.workload);
     if (!started) return Result::unknown(Reason::invalid_setup, started.error().message);
 
@@ -164,13 +155,11 @@ class ServiceHost {
 
   /// The last line is in the message too, for tests that print no more than that.
   Result with_output(Result result, const std::string& subject) const {
-    result.output = tail_of(output(), max_output_size);
+    const std::lock_guard lock{mutex_};
+    result.output = output_.tail(max_output_size);
     result.message.insert(0, subject);
-    const std::string shown = without_secrets(result.output, secrets_of(target()));
-    const std::string text = shown.substr(0, shown.find_last_not_of(" \r\n") + 1);
-    const std::string line = text.substr(text.rfind('\n') + 1);
-    if (!line.empty())
-      result.message.append("; its output ends: ").append(tail_of(line, max_quoted));
+    const std::string line = output_.last_line(secrets_of(target()));
+    if (!line.empty()) result.message.append("; its output ends: ").append(line);
     return result;
   }
 
@@ -180,12 +169,9 @@ class ServiceHost {
     changed_.notify_all();
   }
 
-  void keep(std::string_view text) {
+  void keep(OutputStream stream, std::string_view text) {
     const std::lock_guard lock{mutex_};
-    output_ += text;
-    // Trimmed seldom, so that a flood costs no more than its length.
-    if (output_.size() > 2 * max_service_output)
-      output_.erase(0, output_.size() - max_service_output);
+    output_.append(stream, text);
   }
 
   ServicePlan plan_;
@@ -194,7 +180,7 @@ class ServiceHost {
   Supervisor* supervisor_ = nullptr;
   std::optional<Result> startup_;
   std::optional<Exit> exit_;
-  std::string output_;
+  ServiceOutput output_;
 };
 
 }  // namespace probekit::detail

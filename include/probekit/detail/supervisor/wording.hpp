@@ -1,11 +1,13 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include <probekit/command.hpp>
+#include <probekit/detail/redaction.hpp>
 #include <probekit/detail/secrets.hpp>
 #include <probekit/detail/state/supervision.hpp>
 #include <probekit/monitor_events.hpp>
@@ -50,7 +52,7 @@ class Wording {
     const bool by_output = result.reason == Reason::exit_code && !result.output.empty();
     Event told =
         judged(result ? EventKind::probe_warning : EventKind::unhealthy, title(report.kind), result,
-               by_output ? without_secrets(result.output, secrets_) : result.message);
+               by_output ? shown_output(result) : result.message);
     told.probe = report.kind;
     return told;
   }
@@ -96,6 +98,16 @@ class Wording {
   static std::string_view verb(Status status) noexcept {
     if (status == Status::unknown) return " errored and resulted in unknown state: ";
     return status == Status::warning ? " warning: " : " failed: ";
+  }
+
+  /// Exec's message has it already, and Exec knew where one stream ended and the other began.
+  std::string shown_output(const Result& result) const {
+    const std::string preface =
+        "command exited with " + std::to_string(result.code.value_or(0)) + ": ";
+    const std::size_t at = result.message.find(preface);
+    if (secrets_.empty() || at == std::string::npos)
+      return without_secrets(result.output, secrets_);
+    return result.message.substr(at + preface.size());
   }
 
   Event event(EventKind kind, std::string message) const {
