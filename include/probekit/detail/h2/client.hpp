@@ -1,8 +1,6 @@
 #pragma once
 
-// One HTTP/2 request on a fresh connection: bytes in, bytes out. The only header naming nghttp2.
-
-#include <nghttp2/nghttp2.h>
+// One HTTP/2 request on a fresh connection: bytes in, bytes out.
 
 #include <algorithm>
 #include <cstddef>
@@ -12,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include <probekit/detail/h2/nghttp2.hpp>
 #include <probekit/detail/h2/reply.hpp>
 
 namespace probekit::detail::h2 {
@@ -57,7 +56,7 @@ class Client {
   /// Takes bytes from the server. Returns bytes for it, often none; valid until the next call.
   [[nodiscard]] std::string_view receive(std::string_view bytes) {
     if (!reply_.open()) return {};
-    check(nghttp2_session_mem_recv(session_, as_bytes(bytes), bytes.size()));
+    check(session_mem_recv(session_, as_bytes(bytes), bytes.size()));
     return flush();
   }
 
@@ -127,10 +126,10 @@ class Client {
                        static_cast<std::uint8_t>(indexed ? 0 : NGHTTP2_NV_FLAG_NO_INDEX)});
     }
     const nghttp2_settings_entry no_push{NGHTTP2_SETTINGS_ENABLE_PUSH, 0};
-    const nghttp2_data_provider provider{{}, read_body};
+    const DataProvider provider{{}, read_body};
     return nghttp2_submit_settings(session_, NGHTTP2_FLAG_NONE, &no_push, 1) == 0 &&
-           nghttp2_submit_request(session_, nullptr, pairs.data(), pairs.size(),
-                                  body_.empty() ? nullptr : &provider, nullptr) == stream_id;
+           submit_request(session_, nullptr, pairs.data(), pairs.size(),
+                          body_.empty() ? nullptr : &provider, nullptr) == stream_id;
   }
 
   std::string_view flush() {
@@ -139,7 +138,7 @@ class Client {
     output_.reserve(usual_request);
     while (reply_.open()) {
       const std::uint8_t* bytes = nullptr;
-      const auto size = nghttp2_session_mem_send(session_, &bytes);
+      const auto size = session_mem_send(session_, &bytes);
       check(size);
       if (size <= 0) break;
       output_ += as_text(bytes, static_cast<std::size_t>(size));
@@ -242,15 +241,15 @@ class Client {
     return 0;
   }
 
-  static ssize_t read_body(nghttp2_session* /*session*/, std::int32_t /*stream*/,
-                           std::uint8_t* buffer, std::size_t room, std::uint32_t* flags,
-                           nghttp2_data_source* /*source*/, void* user) {
+  static SignedSize read_body(nghttp2_session* /*session*/, std::int32_t /*stream*/,
+                              std::uint8_t* buffer, std::size_t room, std::uint32_t* flags,
+                              nghttp2_data_source* /*source*/, void* user) {
     std::string_view& body = self(user).body_;
     const std::size_t size = std::min(room, body.size());
     std::copy_n(as_bytes(body), size, buffer);
     body.remove_prefix(size);
     if (body.empty()) *flags |= NGHTTP2_DATA_FLAG_EOF;
-    return static_cast<ssize_t>(size);
+    return static_cast<SignedSize>(size);
   }
 
   Reply reply_;
