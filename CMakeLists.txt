@@ -33,7 +33,7 @@ endif()
 if(NOT (PROBEKIT_BUILD_TESTS OR PROBEKIT_BUILD_EXAMPLES OR PROBEKIT_BUILD_BENCHMARKS
         OR PROBEKIT_BUILD_FUZZERS))
   if(probekit_MISSING)
-    message(STATUS "${probekit_MISSING}; it and the components after it are left out")
+    message(STATUS "${probekit_MISSING}. That component and those after it are left out.")
   endif()
   return()
 endif()

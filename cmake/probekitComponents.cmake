@@ -59,12 +59,16 @@ macro(_probekit_find_core)
 endmacro()
 
 macro(_probekit_find_tls)
-  set(_probekit_needs "OpenSSL 3 (apt: libssl-dev, Conan and vcpkg: openssl)")
+  set(_probekit_needs "OpenSSL 3 or 4 (apt: libssl-dev, Conan and vcpkg: openssl)")
   if(NOT TARGET OpenSSL::SSL)
-    find_package(OpenSSL 3 QUIET)
+    # With no version: a package's own config file would take 3 to rule out 4.
+    find_package(OpenSSL QUIET)
+    set(_probekit_openssl_version "${OPENSSL_VERSION}")
   endif()
   _probekit_pick(OpenSSL::SSL)
-  if(_probekit_dependency)
+  if(_probekit_openssl_version AND _probekit_openssl_version VERSION_LESS 3)
+    set(_probekit_dependency "")
+  elseif(_probekit_dependency)
     list(APPEND _probekit_dependency OpenSSL::Crypto)
   endif()
 endmacro()
@@ -75,8 +79,8 @@ macro(_probekit_find_grpc)
 endmacro()
 
 macro(_probekit_find_http)
-  set(_probekit_needs
-    "llhttp 8.1 or 9 (apt: libllhttp-dev, on Debian 12 node-llhttp, Conan and vcpkg: llhttp)")
+  string(CONCAT _probekit_needs "llhttp 8.1 or 9 (apt: libllhttp-dev, Conan and vcpkg: llhttp). "
+    "On Debian 12, run `cmake/setup llhttp` in probekit's source folder")
   _probekit_find_library(llhttp llhttp.h llhttp
     llhttp::llhttp llhttp::llhttp_static llhttp::llhttp_shared probekit_llhttp)
   if(NOT _probekit_dependency)

@@ -12,7 +12,7 @@ required_conan_version = ">=2.0.9"
 # What each component adds to those before it.
 DEPENDENCIES = {
     "core": "asio/[>=1.22 <2]",
-    "tls": "openssl/[>=3 <4]",
+    "tls": "openssl/[>=3 <5]",
     "grpc": "libnghttp2/[>=1.52 <2]",
     "http": "llhttp/[>=8.1 <10]",
     "manifest": "libyaml/[>=0.2.5 <0.3]",

@@ -71,6 +71,9 @@ foreach(component IN LISTS probekit_ALL_COMPONENTS)
   add_dependencies(headers_alone alone_${component})
 endforeach()
 target_link_libraries(alone_manifest PRIVATE Catch2::Catch2)
+# A host may hide nghttp2's older calls. This takes effect from 1.60, so in the `newest-` presets.
+target_compile_definitions(alone_grpc PRIVATE NGHTTP2_NO_SSIZE_T)
+target_compile_definitions(alone_http PRIVATE NGHTTP2_NO_SSIZE_T)
 
 function(expect_compile_error name handler strategy text)
   add_library(${name} OBJECT EXCLUDE_FROM_ALL wrong_handler.cpp)
@@ -87,5 +90,6 @@ expect_compile_error(tcp_as_hook LifecycleHandler TcpSocket "cannot be a lifecyc
 
 # Other projects build these; this target shows them to clang-tidy.
 add_library(consumers OBJECT EXCLUDE_FROM_ALL ../packaging/consumer/core.cpp
-  ../packaging/consumer/full.cpp "${PROJECT_SOURCE_DIR}/conan/test_package/test_package.cpp")
+  ../packaging/consumer/full.cpp ../packaging/consumer/tls.cpp
+  "${PROJECT_SOURCE_DIR}/conan/test_package/test_package.cpp")
 use_only(manifest consumers)

@@ -10,7 +10,7 @@
 #include <memory>
 #include <string>
 
-static_assert(OPENSSL_VERSION_MAJOR >= 3, "probekit needs OpenSSL 3");
+static_assert(OPENSSL_VERSION_MAJOR >= 3, "probekit needs OpenSSL 3 or later");
 
 namespace probekit::detail::tls {
 
