@@ -56,9 +56,11 @@ Issued issue(const TempDir& dir, long serial, const Subject& subject) {
   X509_gmtime_adj(X509_getm_notBefore(certificate),
                   -std::chrono::seconds{std::chrono::weeks{1}}.count());
   X509_gmtime_adj(X509_getm_notAfter(certificate), subject.lifetime.count());
-  X509_NAME_add_entry_by_txt(X509_get_subject_name(certificate), "CN", MBSTRING_ASC,
+  const std::unique_ptr<X509_NAME, decltype(&X509_NAME_free)> name{X509_NAME_new(), X509_NAME_free};
+  X509_NAME_add_entry_by_txt(name.get(), "CN", MBSTRING_ASC,
                              reinterpret_cast<const unsigned char*>(subject.name.c_str()), -1, -1,
                              0);
+  X509_set_subject_name(certificate, name.get());
   X509_set_issuer_name(certificate, X509_get_subject_name(issuer.certificate.get()));
   require_openssl(X509_set_pubkey(certificate, issued.key.get()), "making a key");
   if (subject.issuer) {

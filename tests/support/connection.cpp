@@ -163,12 +163,14 @@ std::string Connection::server_name() const {
 }
 
 std::string Connection::client_name() const {
-  std::array<char, 256> name{};
-  if (const X509* peer = tls_ ? SSL_get0_peer_certificate(tls_.get()) : nullptr) {
-    X509_NAME_get_text_by_NID(X509_get_subject_name(peer), NID_commonName, name.data(),
-                              static_cast<int>(name.size()));
-  }
-  return name.data();
+  const X509* peer = tls_ ? SSL_get0_peer_certificate(tls_.get()) : nullptr;
+  if (peer == nullptr) return {};
+  const X509_NAME* subject = X509_get_subject_name(peer);
+  const int index = X509_NAME_get_index_by_NID(subject, NID_commonName, -1);
+  if (index < 0) return {};
+  const ASN1_STRING* name = X509_NAME_ENTRY_get_data(X509_NAME_get_entry(subject, index));
+  return {reinterpret_cast<const char*>(ASN1_STRING_get0_data(name)),
+          static_cast<std::size_t>(ASN1_STRING_length(name))};
 }
 
 }  // namespace support
