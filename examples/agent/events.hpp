@@ -1,8 +1,11 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
+#include <optional>
 #include <string>
 
+#include <probekit/monitor.hpp>
 #include <probekit/supervisor_events.hpp>
 
 #include "report.hpp"
@@ -36,6 +39,32 @@ inline void report_event(Format format, const Container& container, const pk::Ev
     if (format == Format::text) line.message += " (" + pk::format_duration(event.delay) + ')';
   }
   report_event(format, line);
+}
+
+/// Tells that the agent has fallen behind, or caught up.
+inline void report_backlog(Format format, const pk::MonitorStatus& status) {
+  EventLine line{
+      .event = "CaughtUp", .message = "Probes start on time again", .colour = Colour::green};
+  if (status.behind) {
+    line = {.event = "FallingBehind",
+            .message = "Probes start late: " + describe_load(status),
+            .colour = Colour::red};
+  }
+  line.details = {{"backlog", static_cast<std::int64_t>(status.backlog)},
+                  {"in_flight", static_cast<std::int64_t>(status.in_flight)}};
+  report_event(format, line);
+}
+
+/// Says which of a target's probes can never work, which their first attempts may not for long.
+inline void warn_of_setup_errors(const pk::Monitor& monitor, const std::string& name) {
+  const std::optional<pk::TargetSnapshot> target = monitor.snapshot(name);
+  if (!target) return;
+  for (const pk::ProbeKind kind : pk::probe_kinds) {
+    const std::optional<pk::ProbeSnapshot>& probe = (*target)[kind];
+    if (!probe || probe->setup_error.empty()) continue;
+    say(name + ": the " + std::string{to_string(kind)} +
+        " probe can never work: " + probe->setup_error);
+  }
 }
 
 }  // namespace agent

@@ -87,12 +87,15 @@ std::vector<FlagGroup> general_flags() {
     {"Options", over_time, sort::any, {
       {"--listen ADDRESS:PORT", "Serve /livez, /readyz and /metrics",
        [](Options& o, Value v) { o.listen = read_listen_address(v); }},
+      {"--no-stall-excuse", "Count a timeout even if probekit's own stall caused it",
+       [](Options& o, Value) { o.excuse_stalls = false; }},
       {"--fast-period DURATION", "Retry startup and readiness this often until they pass",
        [](Options& o, Value v) { o.fast_period = read_interval(v); }}}},
     {"Options", verb::watch, sort::any, {
       {"--already-running", "Skip initial delays, and spread attempts over the period",
        [](Options& o, Value) { o.already_running = true; }},
-      {"--max-in-flight N", "Most attempts at once (default: 256; 0: no cap)", set_max_in_flight}}},
+      {"--max-in-flight N", "Most attempts at once (default: what fits; 0: no cap)",
+       set_max_in_flight}}},
     {"Options", verb::run, sort::any, {
       {"--restart POLICY", "Always, OnFailure or Never (default: the manifest's)", set_restart},
       {"--grace DURATION", "Termination grace period (default: the manifest's)",

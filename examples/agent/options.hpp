@@ -140,6 +140,7 @@ struct Options {
   std::optional<pk::Duration> timeout{};
   pk::Duration fast_period{};
   std::optional<std::size_t> max_in_flight{};
+  bool excuse_stalls = true;
   std::optional<ListenAddress> listen{};
   /// From `--env-file`, then `--env`.
   pk::Variables variables{};

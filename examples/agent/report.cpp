@@ -81,6 +81,11 @@ std::string format_latency(pk::Duration duration) {
   return std::to_string(tenths / 10) + '.' + std::to_string(tenths % 10) + (brief ? " ms" : " s");
 }
 
+std::string describe_load(const pk::MonitorStatus& status) {
+  return std::to_string(status.backlog) + " waiting, " + std::to_string(status.in_flight) +
+         " in flight";
+}
+
 int worse_exit(int so_far, pk::Status status) {
   if (so_far == exit_failure || status == pk::Status::failure) return exit_failure;
   return status == pk::Status::unknown ? exit_unknown : so_far;
@@ -112,8 +117,10 @@ void report_event(Format format, const EventLine& line) {
     Console::output().write(json_line(object));
     return;
   }
+  const std::string subject =
+      line.container.empty() ? "probekit" : line.workload + '/' + line.container;
   Console::output().write_line({{timestamp(), Colour::faint},
-                                {line.workload + '/' + line.container, Colour::bold},
+                                {subject, Colour::bold},
                                 {line.event + ':', line.colour},
                                 {without_final_line_break(line.message)}});
 }

@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include <probekit/monitor_events.hpp>
 #include <probekit/result.hpp>
 
 #include "console.hpp"
@@ -28,13 +29,16 @@ std::string without_final_line_break(const std::string& text);
 /// As in `1.2 ms` or `3.4 s`.
 std::string format_latency(pk::Duration duration);
 
+/// As in `12 waiting, 880 in flight`.
+std::string describe_load(const pk::MonitorStatus& status);
+
 /// The exit status once `status` has joined those that gave `so_far`: failure wins, then unknown.
 int worse_exit(int so_far, pk::Status status);
 
 void report_result(Console& console, const Options& options, const Origin& origin,
                    const pk::Result& result);
 
-/// One event of `watch` or `run`.
+/// One event of `watch` or `run`. One about the agent itself has no workload or container.
 struct EventLine {
   std::string workload{};
   std::string container{};

@@ -66,6 +66,7 @@ class Supervising {
     if (options_.listen) endpoint_.emplace(*options_.listen, supervisor_.monitor());
     const auto started = supervisor_.start(std::move(workload));
     if (!started) throw UsageError{started.error().message};
+    warn_of_setup_errors(supervisor_.monitor(), container_.name);
     loop_.on_signal([this](int signal) { on_signal(signal); });
     supervisor_.async_wait([this](const pk::Exit& exit) {
       status_ = status_after(exit);
@@ -78,11 +79,15 @@ class Supervising {
 
  private:
   pk::SupervisorOptions callbacks() {
-    return {.on_event = [this](const pk::Event& event) { on_event(event); },
-            .on_attempt =
-                [this](const pk::AttemptReport& report) {
-                  if (endpoint_) endpoint_->record(report);
-                }};
+    return {
+        .on_event = [this](const pk::Event& event) { on_event(event); },
+        .on_attempt =
+            [this](const pk::AttemptReport& report) {
+              if (endpoint_) endpoint_->record(report);
+            },
+        .on_backlog =
+            [this](const pk::MonitorStatus& status) { report_backlog(options_.format, status); },
+        .excuse_stalls = options_.excuse_stalls};
   }
 
   /// The workload outlives a reader of its events, so a failed write stops nothing.

@@ -10,16 +10,18 @@ namespace agent {
 namespace {
 
 /// A target's state, worst first.
-enum class Standing : std::size_t { failed, not_ready, starting, ready };
+enum class Standing : std::size_t { failed, stale, not_ready, starting, ready };
 
-constexpr std::array<std::pair<std::string_view, Colour>, 4> standings{
+constexpr std::array<std::pair<std::string_view, Colour>, 5> standings{
     {{"failed", Colour::red},
+     {"stale", Colour::red},
      {"not ready", Colour::yellow},
      {"starting", Colour::yellow},
      {"ready", Colour::green}}};
 
 Standing standing_of(const pk::TargetSnapshot& target) {
   if (!target.live) return Standing::failed;
+  if (target.stale) return Standing::stale;
   if (!target.started) return Standing::starting;
   return target.ready ? Standing::ready : Standing::not_ready;
 }
@@ -78,7 +80,8 @@ std::string tally_of(const std::vector<pk::TargetSnapshot>& targets) {
 
 }  // namespace
 
-std::vector<Row> status_table(std::vector<pk::TargetSnapshot> targets, std::size_t capacity) {
+std::vector<Row> status_table(std::vector<pk::TargetSnapshot> targets,
+                              const pk::MonitorStatus& status, std::size_t capacity) {
   std::string tally = tally_of(targets);
   const std::size_t room = capacity - 2;
   if (targets.size() > room) {
@@ -93,13 +96,14 @@ std::vector<Row> status_table(std::vector<pk::TargetSnapshot> targets, std::size
     tally += "; " + std::to_string(targets.size() - room) + " not shown";
     targets.resize(room);
   }
+  if (status.behind) tally.insert(0, "falling behind (" + describe_load(status) + "); ");
   std::vector<Row> rows(1);
   for (const char* title :
        {"TARGET", "STATE", "STARTUP", "LIVENESS", "READINESS", "LATENCY", "MESSAGE"}) {
     rows.front().push_back({title, Colour::bold});
   }
   for (const pk::TargetSnapshot& target : targets) rows.push_back(target_row(target));
-  rows.push_back({{tally, Colour::faint}});
+  rows.push_back({{tally, status.behind ? Colour::red : Colour::faint}});
   return rows;
 }
 

@@ -6,11 +6,11 @@
 #include <optional>
 #include <tuple>
 #include <unordered_map>
+#include <unordered_set>
 
 #include <probekit/manifest.hpp>
 #include <probekit/monitor.hpp>
 #include <probekit/timer.hpp>
-#include <probekit/wait_for.hpp>
 
 #include "endpoint.hpp"
 #include "event_loop.hpp"
@@ -62,7 +62,13 @@ class Watcher {
     pk::MonitorOptions how{
         .on_change = [this](const pk::Transition& transition) { on_change(transition); },
         .on_attempt = [this](const pk::AttemptReport& report) { on_attempt(report); },
-        .threads = pk::Threads::one};
+        .threads = pk::Threads::one,
+        .on_backlog =
+            [this](const pk::MonitorStatus& status) {
+              if (!shows_table_) report_backlog(options_.format, status);
+            },
+        .excuse_stalls = options_.excuse_stalls,
+        .probe_after_failure = true};
     how.max_in_flight = options_.max_in_flight.value_or(how.max_in_flight);
     return how;
   }
@@ -80,10 +86,14 @@ class Watcher {
     by_name_.emplace(name, &container);
     const auto added = monitor_.add(name, container.target, probes, start());
     if (!added) throw UsageError{added.error().message};
+    warn_of_setup_errors(monitor_, name);
   }
 
   /// A success must stay cheap: there can be thousands a second.
   void on_attempt(const pk::AttemptReport& report) {
+    const bool can_fail = report.kind != pk::ProbeKind::readiness;
+    if (can_fail && !failed_.empty() && failed_.contains(report.name))
+      return on_failed_probe(report);
     if (endpoint_) endpoint_->record(report);
     if (report.result.status != pk::Status::success) return on_trouble(report);
     if (troubles_.empty()) return;
@@ -130,32 +140,24 @@ class Watcher {
         event.kind = pk::EventKind::killing;
         event.message.append(" failed ").append(to_string(transition.kind));
         event.message += " probe; the kubelet would kill it now";
-        await_restart(transition.name, transition.kind);
+        failed_.insert(transition.name);
         break;
     }
     tell(container, event);
   }
 
   /// The monitor holds a failure until it hears of a restart. The process is not ours, so the only
-  /// sign of one is that the probe passes again.
-  void await_restart(const std::string& name, pk::ProbeKind kind) {
-    const Container& container = *by_name_.at(name);
-    const pk::Probe probe = *resolved(to_probes(container))[kind];
-    const pk::WaitOptions pace{.attempt_timeout = probe.timeout,
-                               .initial_interval = probe.period,
-                               .max_interval = probe.period};
-    pk::Waiter made{loop_.executor(), probe.handler, container.target, pace};
-    pk::Waiter& waiter = restarts_.try_emplace(name, std::move(made)).first->second;
-    waiter.async_wait(pk::no_deadline, [this, name, kind, &container](const pk::Result& result) {
-      restarts_.erase(name);
-      if (!result) return;
-      troubles_.erase(name);
-      monitor_.mark_restarted(name, start());
-      tell(container,
-           {.kind = pk::EventKind::started,
-            .message = "Container " + container.name + " passes its " +
-                       std::string{to_string(kind)} + " probe again; taken as restarted"});
-    });
+  /// sign of one is that the failed probe passes again.
+  void on_failed_probe(const pk::AttemptReport& report) {
+    if (!report.result) return;
+    failed_.erase(report.name);
+    troubles_.erase(report.name);
+    monitor_.mark_restarted(report.name, start());
+    const Container& container = *by_name_.at(report.name);
+    tell(container,
+         {.kind = pk::EventKind::started,
+          .message = "Container " + container.name + " passes its " +
+                     std::string{to_string(report.kind)} + " probe again; taken as restarted"});
   }
 
   void tell(const Container& container, const pk::Event& event) {
@@ -167,7 +169,7 @@ class Watcher {
   void show_table() {
     const pk::TimePoint began = timer_.now();
     if (!Console::output().has_backlog()) {
-      table_.show(status_table(monitor_.snapshot(), table_.capacity()));
+      table_.show(status_table(monitor_.snapshot(), monitor_.status(), table_.capacity()));
     }
     if (Console::output().error() != 0) return loop_.stop();
     // With many targets it is drawn less often, to leave the time to probing.
@@ -187,12 +189,12 @@ class Watcher {
   std::unordered_map<std::string, const Container*> by_name_;
   std::unordered_map<std::string, int> namesakes_;
   std::unordered_map<std::string, Troubles> troubles_;
+  std::unordered_set<std::string> failed_;
   LiveTable table_{Console::output()};
   EventLoop loop_;
   Spool spool_{loop_.executor()};
   pk::Timer timer_{loop_.executor()};
   pk::Monitor monitor_{loop_.executor(), monitor_options()};
-  std::unordered_map<std::string, pk::Waiter> restarts_;
   std::optional<Endpoint> endpoint_;
 };
 

@@ -36,7 +36,8 @@ struct BasicExec {
   /// See `Strategy`.
   PreparedCheck prepare(const Setup& setup) const {
     auto made = detail::make_command(setup.target, command, working_directory);
-    if (!made) return detail::always(made.error());
+    if (!made) return detail::unworkable(setup, made.error());
+    if (setup.notes != nullptr) setup.notes->starts_processes = true;
     made->inherit_env = inherit_env;
     made->keep_descendants = setup.role == Role::hook;
     auto plan = std::make_shared<const detail::ExecPlan>(

@@ -42,7 +42,7 @@ struct BasicGrpc {
   /// See `Strategy`.
   PreparedCheck prepare(const Setup& setup) const {
     return detail::prepare_grpc(
-        setup.target,
+        setup,
         detail::make_route(setup.target, host, port, socket, tls, detail::erase_dialer(dialer)),
         service, metadata);
   }

@@ -26,7 +26,7 @@ class AnyStrategy {
 
   PreparedCheck prepare(const Setup& setup) const {
     if (prepare_) return prepare_(setup);
-    return always(Result::unknown(Reason::invalid_setup, "the handler has no strategy"));
+    return unworkable(setup, Result::unknown(Reason::invalid_setup, "the handler has no strategy"));
   }
 
  private:
@@ -58,7 +58,7 @@ class ProbeHandler {
 
   /// See `Strategy`.
   PreparedCheck prepare(const Setup& setup) const {
-    return strategy_.prepare({setup.executor, setup.target, role});
+    return strategy_.prepare({setup.executor, setup.target, role, setup.notes});
   }
 
  private:
@@ -89,7 +89,7 @@ class LifecycleHandler {
 
   /// See `Strategy`.
   PreparedCheck prepare(const Setup& setup) const {
-    return strategy_.prepare({setup.executor, setup.target, role});
+    return strategy_.prepare({setup.executor, setup.target, role, setup.notes});
   }
 
  private:

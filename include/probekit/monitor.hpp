@@ -18,6 +18,9 @@
 #include <probekit/target.hpp>
 
 namespace probekit {
+namespace detail {
+struct MonitorAccess;
+}  // namespace detail
 
 /// Runs the startup, liveness and readiness probes of any number of targets on schedule, as the
 /// kubelet does, and tells what changes. It acts on nothing: restarting is for the callbacks.
@@ -56,7 +59,8 @@ class Monitor {
 
   /// Begins to watch a target, whose `Target::name` becomes `name`. The strategies are prepared
   /// here, on the calling thread. It is an error if the name is empty or taken, or if `validate`
-  /// refuses the probes.
+  /// refuses the probes. A probe that can never work is no error, as in the kubelet: see
+  /// `ProbeSnapshot::setup_error`.
   Expected<void> add(std::string_view name, Target target, const Probes& probes,
                      Start start = Start::now) {
     Expected<Settings> settings = prepare(name, std::move(target), probes);
@@ -149,13 +153,13 @@ class Monitor {
     const Lock lock = engine_->lock();
     const Entry* const entry = engine_->roster().find(name);
     if (entry == nullptr) return std::nullopt;
-    return detail::monitoring::take_snapshot(*entry);
+    return detail::monitoring::take_snapshot(*entry, engine_->now());
   }
 
   /// The state of every target at one moment, in order of name.
   [[nodiscard]] std::vector<TargetSnapshot> snapshot() const {
     Lock lock = engine_->lock();
-    std::vector<TargetSnapshot> targets = engine_->roster().snapshot();
+    std::vector<TargetSnapshot> targets = engine_->roster().snapshot(engine_->now());
     lock.unlock();
     std::sort(targets.begin(), targets.end(),
               [](const TargetSnapshot& a, const TargetSnapshot& b) { return a.name < b.name; });
@@ -168,7 +172,12 @@ class Monitor {
     return engine_->roster().size();
   }
 
+  /// Whether the monitor keeps up. It needs no help from the event loop.
+  [[nodiscard]] MonitorStatus status() const { return engine_->status(); }
+
  private:
+  friend struct detail::MonitorAccess;
+
   static Error refuse(std::string_view name, const std::string& cause) {
     return Error{"target " + detail::quote(name) + ": " + cause};
   }
@@ -196,5 +205,15 @@ class Monitor {
 
   std::shared_ptr<Engine> engine_;
 };
+
+namespace detail {
+
+struct MonitorAccess {
+  static const std::shared_ptr<monitoring::Engine>& engine(const Monitor& monitor) noexcept {
+    return monitor.engine_;
+  }
+};
+
+}  // namespace detail
 
 }  // namespace probekit

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <optional>
 #include <ostream>
 #include <string>
@@ -116,7 +117,8 @@ struct AttemptReport {
 /// The longest message that a `ProbeSnapshot` keeps, in bytes.
 inline constexpr std::size_t max_snapshot_message = 256;
 
-/// The latest attempt of one probe. Until there is one, only `attempts` means anything.
+/// The state of one probe. The members from `status` to `progress` are those of its latest
+/// attempt, and mean nothing until there is one.
 struct ProbeSnapshot {
   std::uint64_t attempts{0};       ///< Attempts reported since the probe was added.
   Status status{Status::unknown};  ///< Its status.
@@ -124,6 +126,17 @@ struct ProbeSnapshot {
   Duration latency{};              ///< How long its last try took.
   std::string message{};           ///< Its message, cut to `max_snapshot_message`.
   Progress progress{};             ///< As in its `AttemptReport`.
+  /// When it last gave a result other than unknown, on the clock of `Timer`.
+  std::optional<TimePoint> last_verdict{};
+  /// The time since then, or since it was last allowed to run if that is later. Zero while the
+  /// target's state, or the initial delay, keeps it from running.
+  Duration verdict_age{};
+  /// True if that age is over three periods (or timeouts, if longer) and one timeout, so that the
+  /// target's state can no longer be trusted.
+  bool stale{false};
+  /// Why its strategy, or a part of it, can never work: an unknown port name, say. It is known as
+  /// soon as `add` or `replace` returns. Empty if nothing is wrong.
+  std::string setup_error{};
 };
 
 /// The state of one target at one moment.
@@ -137,6 +150,7 @@ struct TargetSnapshot {
   std::optional<ProbeSnapshot> startup{};    ///< None if the target has no startup probe.
   std::optional<ProbeSnapshot> liveness{};   ///< None if the target has no liveness probe.
   std::optional<ProbeSnapshot> readiness{};  ///< None if the target has no readiness probe.
+  bool stale{false};                         ///< One of its probes is stale.
 
   /// The member for `kind`.
   [[nodiscard]] const std::optional<ProbeSnapshot>& operator[](ProbeKind kind) const noexcept {
@@ -145,6 +159,20 @@ struct TargetSnapshot {
     }
     return kind == ProbeKind::liveness ? liveness : readiness;
   }
+};
+
+/// How a `Monitor` itself is doing.
+struct MonitorStatus {
+  /// Attempts that are running.
+  std::size_t in_flight{0};
+  /// Probes that are due, and wait for room or for the event loop.
+  std::size_t backlog{0};
+  /// True from when a probe has waited over half its period (and over 250 ms), until none has for
+  /// a period.
+  bool behind{false};
+  /// True if the monitor has work, but its context is stopped or destroyed, or is late with that
+  /// work by three of the shortest period (from 1 to 10 s).
+  bool loop_stopped{false};
 };
 
 /// How many threads run a `Monitor`'s executor.
@@ -161,14 +189,23 @@ struct MonitorOptions {
   std::function<void(const Transition&)> on_change{};
   /// Called for each finished attempt. May be empty.
   std::function<void(const AttemptReport&)> on_attempt{};
-  /// The most attempts in flight; default 256. Others wait in the order they became due, and
-  /// their timeouts start when they do. Zero means no cap.
-  std::size_t max_in_flight{256};
+  /// The most attempts in flight. By default there is no such number, and the bound is what the
+  /// process's descriptors and process limit leave room for. Other probes wait, and their timeouts
+  /// start when they do. Zero removes that bound too.
+  std::size_t max_in_flight{std::numeric_limits<std::size_t>::max()};
   /// An attempt may start this much late, and at most a tenth of its period, to share a wake-up
   /// with others. It never starts early. Default 6 ms; zero wakes for each on time.
   Duration slack{std::chrono::milliseconds{6}};
   /// Whether the monitor needs a strand; by default it makes one.
   Threads threads{Threads::many};
+  /// Called when the monitor falls behind, and when it has caught up. May be empty.
+  std::function<void(const MonitorStatus&)> on_backlog{};
+  /// Do not charge a target for time that it spent waiting for our event loop. If false, every
+  /// timeout counts, as in the kubelet.
+  bool excuse_stalls{true};
+  /// Go on running a startup or liveness probe that has failed its target, for an agent that can
+  /// only learn of a restart from the probe. The attempts are reported, and not counted.
+  bool probe_after_failure{false};
 };
 
 }  // namespace probekit

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <probekit/detail/asio.hpp>
+#include <probekit/detail/async/shutdown_hook.hpp>
 #include <probekit/detail/attempt_driver.hpp>
 #include <probekit/detail/blocking.hpp>
 #include <probekit/detail/completion.hpp>
@@ -42,7 +43,7 @@ class Prober {
   template <Strategy S>
   Prober(Executor executor, const S& strategy, const Target& target = {}, CheckOptions options = {})
       : executor_(std::move(executor)),
-        check_(strategy.prepare(Setup{executor_, target, detail::natural_role<S>})),
+        check_(strategy.prepare(Setup{get_executor(), target, detail::natural_role<S>})),
         errors_as_failures_(detail::counts_errors_as_failures<S>(options)) {}
 
   /// Takes over `other`, attempt in flight included. `other` may then only be destroyed.
@@ -53,7 +54,7 @@ class Prober {
   ~Prober() { cancel(); }
 
   /// Where attempts run.
-  const Executor& get_executor() const noexcept { return executor_; }
+  const Executor& get_executor() const noexcept { return executor_.get(); }
 
   /// Makes one attempt, in at most `timeout` from name lookup to verdict; `no_deadline` suits a
   /// hook. The signature is `void(Result)`. It completes once, never inline, on the handler's
@@ -64,9 +65,9 @@ class Prober {
     return asio::async_initiate<Token, void(Result)>(
         [this, timeout](auto handler) {
           const auto slot = asio::get_associated_cancellation_slot(handler);
-          const detail::AttemptHandle started =
-              this->start(timeout, detail::make_completion<Result>(executor_, std::move(handler)));
-          detail::forward_cancellation(slot, executor_, [started] { started.cancel(); });
+          const detail::AttemptHandle started = this->start(
+              timeout, detail::make_completion<Result>(get_executor(), std::move(handler)));
+          detail::forward_cancellation(slot, get_executor(), [started] { started.cancel(); });
         },
         token);
   }
@@ -80,15 +81,15 @@ class Prober {
       detail::AttemptHandle refused;
       const auto busy =
           detail::no_verdict(Reason::agent_error, {"an attempt is already in flight"});
-      detail::start_attempt(executor_, detail::always(busy), {}, refused, std::move(done));
+      detail::start_attempt(get_executor(), detail::always(busy), {}, refused, std::move(done));
       return refused;
     }
-    detail::start_attempt(executor_, check_, {timeout, errors_as_failures_}, attempt_,
+    detail::start_attempt(get_executor(), check_, {timeout, errors_as_failures_}, attempt_,
                           std::move(done));
     return attempt_;
   }
 
-  Executor executor_;
+  detail::WeakExecutor executor_;
   PreparedCheck check_;
   detail::AttemptHandle attempt_;
   bool errors_as_failures_;

@@ -2,9 +2,9 @@
 
 #include <concepts>
 #include <cstdint>
-#include <exception>
 #include <functional>
 #include <memory>
+#include <string>
 #include <utility>
 
 #include <probekit/detail/asio.hpp>
@@ -15,7 +15,15 @@
 
 namespace probekit {
 namespace detail {
-class AttemptDriver;
+struct AttemptAccess;
+
+/// What preparing a strategy has shown about it.
+struct SetupNotes {
+  /// Why it, or a part of it, can never work.
+  std::string error{};
+  bool starts_processes = false;
+};
+
 }  // namespace detail
 
 /// What a strategy is run as. One that suits only one says so in a `static constexpr Role role`.
@@ -32,6 +40,8 @@ struct Setup {
   const Target& target;
   /// What they are for.
   Role role = Role::probe;
+  /// For the library's own use. A strategy that wraps another passes the whole `Setup` on.
+  detail::SetupNotes* notes = nullptr;
 };
 
 /// A strategy's handle on one run. Copies refer to the same run, and may outlive it harmlessly.
@@ -66,13 +76,17 @@ class Attempt {
   /// Takes over a handle.
   Attempt& operator=(Attempt&&) noexcept = default;
 
-  /// If an exception destroys a handle, the attempt is unknown: that is no fault of the target's.
+  /// If an exception leaves no handle that could `finish`, the attempt is unknown: that is no fault
+  /// of the target's.
   ~Attempt() {
     // Asio may destroy a spare copy off the strand, so nothing that changes is read before this.
-    if (state_ && std::uncaught_exceptions() > state_->exceptions_at_start) state_->abandon();
+    if (!state_ || !state_->is_unwinding()) return;
+    state_->lost_a_handle = true;
+    constexpr long this_and_the_driver = 2;
+    if (state_.use_count() == this_and_the_driver) state_->abandon();
   }
 
-  /// Where the strategy's I/O must run.
+  /// Where the strategy's I/O must run. Empty once the context has been destroyed.
   const Executor& get_executor() const noexcept { return state_->executor; }
 
   /// The cancellation slot. An operation that is bound to it must hold a copy of this `Attempt`.
@@ -81,11 +95,11 @@ class Attempt {
   /// The time allowed in all, or `no_deadline`.
   Duration timeout() const noexcept { return state_->timeout; }
 
-  /// When that time ends, on the clock of `Timer`.
-  TimePoint deadline() const noexcept { return detail::later(state_->started, state_->timeout); }
+  /// When that time ends, on the clock of `Timer`. A `Monitor` that has stalled may move it back.
+  TimePoint deadline() const noexcept { return state_->deadline(); }
 
   /// The time on the clock of `Timer`.
-  TimePoint now() const noexcept { return state_->clock->now(); }
+  TimePoint now() const noexcept { return state_->now(); }
 
   /// True once the deadline has come; it tells a slot's handler why it was called.
   bool timed_out() const noexcept { return state_->timed_out; }
@@ -97,7 +111,7 @@ class Attempt {
   void finish(Result result) const { state_->finish(std::move(result)); }
 
  private:
-  friend class detail::AttemptDriver;
+  friend struct detail::AttemptAccess;
   explicit Attempt(std::shared_ptr<detail::AttemptState> state) noexcept
       : state_(std::move(state)) {}
 
@@ -114,6 +128,32 @@ concept Strategy = requires(const S& strategy, const Setup& setup) {
 } && std::copy_constructible<S>;  // Last: for a tuple of a handler, it asks this concept again.
 
 namespace detail {
+
+struct AttemptAccess {
+  static Attempt handle(std::shared_ptr<AttemptState> state) noexcept {
+    return Attempt{std::move(state)};
+  }
+  static const std::shared_ptr<AttemptState>& state(const Attempt& attempt) noexcept {
+    return attempt.state_;
+  }
+};
+
+/// Makes an attempt unknown if an exception destroys this. It is for our own strategies, which
+/// catch none, and whose handles are kept by the attempt's slot.
+class AbandonOnUnwind {
+ public:
+  explicit AbandonOnUnwind(const Attempt& attempt) noexcept
+      : state_(AttemptAccess::state(attempt)) {}
+  AbandonOnUnwind(AbandonOnUnwind&&) noexcept = default;
+  AbandonOnUnwind& operator=(AbandonOnUnwind&&) = delete;
+
+  ~AbandonOnUnwind() {
+    if (state_ && state_->is_unwinding()) state_->abandon();
+  }
+
+ private:
+  std::shared_ptr<AttemptState> state_;
+};
 
 /// True unless the strategy declares another role.
 template <class S>
@@ -132,6 +172,12 @@ inline constexpr Role natural_role = fits_role<S>(Role::probe) ? Role::probe : R
 /// The check of a strategy whose settings have decided the result already.
 [[gnu::cold]] inline PreparedCheck always(const Result& result) {
   return [result](const Attempt& attempt) { attempt.finish(result); };
+}
+
+/// The check of a strategy whose settings can never work.
+inline PreparedCheck unworkable(const Setup& setup, const Result& fault) {
+  if (setup.notes != nullptr && setup.notes->error.empty()) setup.notes->error = fault.message;
+  return always(fault);
 }
 
 }  // namespace detail

@@ -108,7 +108,13 @@ class Supervisor {
                   if (audience->callbacks.on_attempt) audience->callbacks.on_attempt(report);
                 },
             .slack = Duration::zero(),
-            .threads = Threads::one};
+            .threads = Threads::one,
+            .on_backlog =
+                [audience = audience_](const MonitorStatus& status) {
+                  const auto& callback = audience->callbacks.on_backlog;
+                  if (callback && !audience->dismissed) callback(status);
+                },
+            .excuse_stalls = audience_->callbacks.excuse_stalls};
   }
 
   std::shared_ptr<detail::Keeper> active() const noexcept {

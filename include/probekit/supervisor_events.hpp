@@ -83,8 +83,8 @@ inline std::ostream& operator<<(std::ostream& out, const Event& event) {
   return out << event.kind << ": " << printable(event.message);
 }
 
-/// The callbacks of a `Supervisor`. They run on its executor, never inside a call to it, and may
-/// stop or destroy it. Each may be empty.
+/// The settings of a `Supervisor`. The callbacks run on its executor, never inside a call to it,
+/// and may stop or destroy it. Each may be empty.
 struct SupervisorOptions {
   /// Called for each event, in order.
   std::function<void(const Event&)> on_event{};
@@ -92,6 +92,10 @@ struct SupervisorOptions {
   std::function<void(const AttemptReport&)> on_attempt{};
   /// Takes the process's output with `OutputMode::capture`. The view lasts only for the call.
   std::function<void(OutputStream, std::string_view)> on_output{};
+  /// As `MonitorOptions::on_backlog`.
+  std::function<void(const MonitorStatus&)> on_backlog{};
+  /// As `MonitorOptions::excuse_stalls`.
+  bool excuse_stalls{true};
 };
 
 }  // namespace probekit

@@ -38,7 +38,7 @@ struct BasicTcpSocket {
   /// See `Strategy`.
   PreparedCheck prepare(const Setup& setup) const {
     return detail::prepare_tcp(
-        setup.target,
+        setup,
         detail::make_route(setup.target, host, port, socket, tls, detail::erase_dialer(dialer)),
         send, expect);
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <probekit/detail/asio.hpp>
+#include <probekit/detail/async/shutdown_hook.hpp>
 #include <probekit/detail/blocking.hpp>
 #include <probekit/detail/completion.hpp>
 #include <probekit/detail/poller.hpp>
@@ -24,7 +25,7 @@ class Waiter {
   template <Strategy S>
   Waiter(Executor executor, const S& strategy, const Target& target = {}, WaitOptions options = {})
       : executor_(std::move(executor)),
-        plan_(make_plan(strategy.prepare(Setup{executor_, target, detail::natural_role<S>}),
+        plan_(make_plan(strategy.prepare(Setup{get_executor(), target, detail::natural_role<S>}),
                         std::move(options), detail::natural_role<S>)) {}
 
   /// Takes over `other`, wait in progress included. `other` may then only be destroyed.
@@ -35,7 +36,7 @@ class Waiter {
   ~Waiter() { cancel(); }
 
   /// Where attempts and the options' callbacks run.
-  const Executor& get_executor() const noexcept { return executor_; }
+  const Executor& get_executor() const noexcept { return executor_.get(); }
 
   /// Waits as `wait_for` does. The signature is `void(Result)`. It completes once, never inline, on
   /// the handler's executor. Any type of cancellation ends it as unknown with `Reason::cancelled`.
@@ -47,8 +48,8 @@ class Waiter {
         [this, timeout](auto handler) {
           const auto slot = asio::get_associated_cancellation_slot(handler);
           const std::weak_ptr<detail::Poller> started =
-              start(timeout, detail::make_completion<Result>(executor_, std::move(handler)));
-          detail::forward_cancellation(slot, executor_, [started] {
+              start(timeout, detail::make_completion<Result>(get_executor(), std::move(handler)));
+          detail::forward_cancellation(slot, get_executor(), [started] {
             if (const auto poller = started.lock()) poller->cancel();
           });
         },
@@ -72,7 +73,7 @@ class Waiter {
 
   std::weak_ptr<detail::Poller> start(Duration timeout, detail::Callback<Result> done) {
     const auto poller =
-        std::make_shared<detail::Poller>(executor_, plan_, timeout, std::move(done));
+        std::make_shared<detail::Poller>(get_executor(), plan_, timeout, std::move(done));
     if (const auto earlier = poller_.lock(); earlier && earlier->running()) {
       poller->finish(Result::unknown(Reason::agent_error, "a wait is already in progress"));
     } else if (std::string fault = detail::wait_fault(plan_->options); !fault.empty()) {
@@ -84,7 +85,7 @@ class Waiter {
     return poller;
   }
 
-  Executor executor_;
+  detail::WeakExecutor executor_;
   std::shared_ptr<const detail::WaitPlan> plan_;
   std::weak_ptr<detail::Poller> poller_;
 };

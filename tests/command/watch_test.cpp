@@ -107,3 +107,32 @@ TEST_CASE("watch draws a table on a terminal, with the worst on top if not all f
   });
   CHECK_THAT(process.output(), ContainsSubstring("MESSAGE\r\n\x1b[2KPod/web/c39  not ready"));
 }
+
+TEST_CASE("watch keeps to its cap while it waits for restarts, and says that it is behind") {
+  const support::TempDir dir;
+  // It fails at once the first time. Later attempts hang, and leave a mark.
+  const std::string script = "if mkdir " + (dir / "$0") + "; then exit 1; fi; echo >>" +
+                             (dir / "marks") + "; exec sleep 60";
+  std::string manifest;
+  for (int i = 0; i < 6; ++i) {
+    manifest += pod("livenessProbe: {periodSeconds: 1, timeoutSeconds: 60, failureThreshold: 1, "
+                    "exec: {command: [sh, -c, '" +
+                    script + "', c" + std::to_string(i) + "]}}") +
+                "---\n";
+  }
+  const Agent agent{"watch", manifest, {"--max-in-flight", "2"}};
+  agent.await("Killing", 2);
+  const auto hanging = [&] { return support::read_file(dir / "marks").size(); };
+  agent.wait_until([&] { return hanging() >= 2; });
+  CHECK(agent.first("FallingBehind").at("backlog") > 0);
+  CHECK(hanging() == 2);
+}
+
+TEST_CASE("watch and run say at once that a probe can never work") {
+  const Agent agent{GENERATE("watch", "run"),
+                    pod("command: [sleep, '60'], livenessProbe: {periodSeconds: 3600, tcpSocket: "
+                        "{port: admin}}")};
+  agent.await("Started");
+  CHECK_THAT(agent.errors(),
+             ContainsSubstring("app: the liveness probe can never work: port \"admin\" not found"));
+}

@@ -5,3 +5,8 @@ probekit_warnings(probekit-soak)
 # A short run, so that it keeps working. docs/contributing.md says how to make the long one.
 add_test(NAME soak COMMAND probekit-soak 4000)
 set_tests_properties(soak PROPERTIES TIMEOUT 600)
+
+# Its figures depend on the machine, so it is built but is no test.
+add_executable(probekit-outage outage.cpp)
+target_link_libraries(probekit-outage PRIVATE probekit::probekit test_support)
+probekit_warnings(probekit-outage)

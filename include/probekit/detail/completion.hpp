@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <probekit/detail/asio.hpp>
+#include <probekit/detail/async/shutdown_hook.hpp>
 #include <probekit/detail/callback.hpp>
 
 namespace probekit::detail {
@@ -24,13 +25,15 @@ Callback<Value> make_completion(const Executor& executor, Handler handler) {
   };
 }
 
-/// Has a signal on `slot` run `cancel` on `executor`; the slot may be signalled from another.
+/// Has a signal on `slot` run `cancel` on `executor`; the slot may be signalled from another,
+/// and may outlive the context.
 template <class Slot, std::invocable Cancel>
 void forward_cancellation(Slot slot, const Executor& executor, Cancel cancel) {
   if (!slot.is_connected()) return;
-  slot.assign([executor, cancel = std::move(cancel)](asio::cancellation_type type) {
-    if (type != asio::cancellation_type::none) asio::post(executor, cancel);
-  });
+  slot.assign(
+      [weak = WeakExecutor{executor}, cancel = std::move(cancel)](asio::cancellation_type type) {
+        if (type != asio::cancellation_type::none && weak.get()) asio::post(weak.get(), cancel);
+      });
 }
 
 }  // namespace probekit::detail

@@ -104,16 +104,15 @@ class GroupAttempt {
     const auto self = std::make_shared<GroupAttempt>(attempt, plan);
     attempt.slot().assign([self](asio::cancellation_type) { self->on_signal(); });
     for (std::size_t index = 0; index < plan->parts.size(); ++index) {
-      start_attempt(attempt.get_executor(), plan->parts[index], {.timeout = attempt.timeout()},
-                    self->handles_[index],
-                    [self, index](Result result) { self->on_part(index, std::move(result)); });
+      start_part(attempt, plan->parts[index], attempt.timeout(), self->handles_[index],
+                 [self, index](Result result) { self->on_part(index, std::move(result)); });
     }
   }
 
  private:
   void on_part(std::size_t index, Result result) {
     if (attempt_.finished()) return;
-    const Attempt unknown_if_thrown = attempt_;
+    const AbandonOnUnwind guard{attempt_};
     results_[index] = std::move(result);
     decide();
   }
@@ -153,7 +152,8 @@ struct Group {
 
   PreparedCheck prepare(const Setup& setup) const {
     if (parts.empty()) {
-      return always(Result::unknown(Reason::invalid_setup, "the combination has no parts"));
+      return unworkable(setup,
+                        Result::unknown(Reason::invalid_setup, "the combination has no parts"));
     }
     auto plan = std::make_shared<GroupPlan>(GroupPlan{{}, judge});
     for (const AnyStrategy& part : parts) plan->parts.push_back(part.prepare(setup));

@@ -36,20 +36,19 @@ class RetryAttempt : public std::enable_shared_from_this<RetryAttempt> {
 
  private:
   void try_once() {
-    const Attempt unknown_if_thrown = attempt_;
+    const AbandonOnUnwind guard{attempt_};
     const Duration left = attempt_.timeout() == no_deadline || tries_ == 0
                               ? attempt_.timeout()
                               : attempt_.deadline() - attempt_.now();
     ++tries_;
     shortened_ = left < std::min(attempt_.timeout(), plan_->try_timeout);
-    start_attempt(attempt_.get_executor(), plan_->check,
-                  {.timeout = std::min(left, plan_->try_timeout)}, current_,
-                  [self = shared_from_this()](Result result) { self->on_try(std::move(result)); });
+    start_part(attempt_, plan_->check, std::min(left, plan_->try_timeout), current_,
+               [self = shared_from_this()](Result result) { self->on_try(std::move(result)); });
   }
 
   void on_try(Result result) {
     if (attempt_.finished()) return;
-    const Attempt unknown_if_thrown = attempt_;
+    const AbandonOnUnwind guard{attempt_};
     keep(std::move(result));
     const TimePoint next = later(attempt_.now(), plan_->interval);
     if (last_ || tries_ >= plan_->tries || next >= attempt_.deadline()) return conclude();
@@ -101,8 +100,8 @@ struct Retry {
 
   PreparedCheck prepare(const Setup& setup) const {
     if (tries < 1 || try_timeout <= Duration::zero()) {
-      return always(Result::unknown(Reason::invalid_setup,
-                                    "retry: tries and try_timeout must be above zero"));
+      return unworkable(setup, Result::unknown(Reason::invalid_setup,
+                                               "retry: tries and try_timeout must be above zero"));
     }
     auto plan = std::make_shared<const RetryPlan>(
         RetryPlan{strategy.prepare(setup), tries, interval, try_timeout});

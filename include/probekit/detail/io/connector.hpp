@@ -65,6 +65,19 @@ class Connector : public std::enable_shared_from_this<Connector> {
     return in_dial(target_fault(Reason::timeout, {"i/o timeout"}));
   }
 
+  /// Asks the kernel how the connections are going. True if it is they that we wait for. The caller
+  /// holds a reference for the length of the call.
+  bool look() {
+    if (lookup_ || (route_->extras && route_->extras->dialer)) return false;
+    for (std::size_t index = 0; index < next_ && done_; ++index) {
+      Candidate& candidate = candidates_[index];
+      if (!candidate.socket) continue;
+      const int error = advance_connect(candidate.socket.get(), candidate.endpoint);
+      if (error != EINPROGRESS) settle(index, error);
+    }
+    return true;
+  }
+
   void add_timings(Timings& timings) const noexcept {
     const TimePoint now = attempt_.now();
     timings.lookup += (lookup_ ? now : resolved_) - started_;
@@ -83,7 +96,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
   static void resume(const std::weak_ptr<Connector>& weak, Step step) {
     const auto self = weak.lock();
     if (!self || !self->done_) return;
-    const Attempt unknown_if_thrown = self->attempt_;
+    const AbandonOnUnwind guard{self->attempt_};
     step(*self);
   }
 
@@ -138,6 +151,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
 
   void try_next() {
     if (next_ == count_) return;
+    AttemptAccess::state(attempt_)->note_move();
     const std::size_t index = next_++;
     if (next_ < count_) schedule_next();
     if (route_->extras && route_->extras->dialer) return dial_through_user(index);
@@ -166,13 +180,14 @@ class Connector : public std::enable_shared_from_this<Connector> {
 
   void poll(std::size_t index) {
     Candidate& candidate = candidates_[index];
+    if (!candidate.socket) return;  // `look` has settled it.
     int error = advance_connect(candidate.socket.get(), candidate.endpoint);
     if (error == EINPROGRESS) {
-      error =
-          candidate.socket.wait(attempt_.get_executor(), Pollable::writable,
-                                [weak = weak_from_this(), index, unknown_if_dropped = attempt_] {
-                                  resume(weak, [index](Connector& self) { self.poll(index); });
-                                });
+      error = candidate.socket.wait(
+          attempt_.get_executor(), Pollable::writable,
+          [weak = weak_from_this(), index, guard = AbandonOnUnwind{attempt_}] {
+            resume(weak, [index](Connector& self) { self.poll(index); });
+          });
       if (error == 0) return;
     }
     settle(index, error);
@@ -182,7 +197,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
     Candidate& candidate = candidates_[index];
     route_->extras->dialer->dial(
         attempt_.get_executor(), candidate.endpoint, candidate.cancel,
-        [weak = weak_from_this(), index, unknown_if_dropped = attempt_](Dialed&& dialed) {
+        [weak = weak_from_this(), index, guard = AbandonOnUnwind{attempt_}](Dialed&& dialed) {
           resume(weak, [&](Connector& self) { self.on_dialed(index, dialed); });
         });
   }

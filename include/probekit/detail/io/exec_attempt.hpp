@@ -75,8 +75,8 @@ class ExecAttempt {
     events.on_output = [weak](OutputStream stream, std::string_view text) {
       if (const auto running = weak.lock()) running->on_output(stream, text);
     };
-    // The copy of the attempt makes it unknown if an exception destroys the runner's state.
-    events.on_exit = [weak, attempt](const Exit& exit) {
+    // Unknown if an exception destroys the runner's last copy of this.
+    events.on_exit = [weak, guard = std::make_shared<AbandonOnUnwind>(attempt)](const Exit& exit) {
       if (const auto running = weak.lock()) running->on_exit(exit);
     };
     self->signal_ = plan->runner(attempt.get_executor(), plan->command, std::move(events));
@@ -84,13 +84,13 @@ class ExecAttempt {
 
  private:
   void on_output(OutputStream stream, std::string_view text) {
-    const Attempt unknown_if_thrown = attempt_;
+    const AbandonOnUnwind guard{attempt_};
     append_capped(stream == OutputStream::standard_output ? output_ : errors_, text,
                   max_output_size);
   }
 
   void on_exit(const Exit& exit) {
-    const Attempt unknown_if_thrown = attempt_;
+    const AbandonOnUnwind guard{attempt_};
     signal_ = nullptr;
     const std::vector<std::size_t> breaks = output_breaks(exit);
     attempt_.finish(judge_exit(*plan_, exit, take_output(), breaks));

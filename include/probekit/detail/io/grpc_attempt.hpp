@@ -158,19 +158,20 @@ inline std::string grpc_authority(const Route& route) {
   return join_host_port(route.host.substr(0, route.host.find('%')), std::to_string(route.port));
 }
 
-inline PreparedCheck prepare_grpc(const Target& target, Expected<Route, Result> route,
+inline PreparedCheck prepare_grpc(const Setup& setup, Expected<Route, Result> route,
                                   std::string_view service, const std::vector<Header>& metadata) {
-  if (!route) return always(route.error());
-  Substitution substitution{target};
+  if (!route) return unworkable(setup, route.error());
+  Substitution substitution{setup.target};
   const std::string name = substitution.value(service);
   std::vector<Header> entries = metadata;
   for (Header& entry : entries) entry.value = substitution.value(entry.value);
-  if (const auto& error = substitution.error()) return always(*error);
+  if (const auto& error = substitution.error()) return unworkable(setup, *error);
 
   auto request = grpc::make_request(grpc_authority(*route), name, std::move(entries));
-  if (!request) return always(Result::unknown(Reason::invalid_setup, request.error().message));
+  if (!request)
+    return unworkable(setup, Result::unknown(Reason::invalid_setup, request.error().message));
   request->secure = route->tls != nullptr;
-  const auto secret = [&](std::string_view text) { return holds_secret(text, target); };
+  const auto secret = [&](std::string_view text) { return holds_secret(text, setup.target); };
   const bool sends_secret = route->is_secret() || secret(service) ||
                             std::ranges::any_of(metadata, secret, &Header::value);
   auto plan = std::make_shared<const GrpcPlan>(

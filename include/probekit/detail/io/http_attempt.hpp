@@ -93,12 +93,12 @@ inline PreparedCheck prepare_http(const Setup& setup, const http::Settings& sett
   const bool has_port = settings.port != Port{};
   const Port port = has_port ? settings.port : Port{secure ? 443 : 80};
   auto route = make_route(setup.target, settings.host, port, socket, tls, std::move(dialer));
-  if (!route) return always(route.error());
+  if (!route) return unworkable(setup, route.error());
 
   auto plan = http::make_plan(settings, setup.target,
                               {route->host, has_port ? route->port : std::uint16_t{0}},
                               manner_of(setup.role, settings.options));
-  if (!plan) return always(plan.error());
+  if (!plan) return unworkable(setup, plan.error());
   plan->insists_on_tls = static_cast<bool>(tls);
   route->host = http::to_ascii_name(route->host);
 

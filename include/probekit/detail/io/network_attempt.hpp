@@ -31,12 +31,9 @@ namespace probekit::detail {
 ///
 /// The attempt's slot owns it and pending work holds it weakly, so it goes when the attempt ends.
 /// Start one with `launch<Derived>(attempt, ...)`.
-class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
+class NetworkAttempt : public PendingIo, public std::enable_shared_from_this<NetworkAttempt> {
  public:
   explicit NetworkAttempt(Attempt attempt) noexcept : attempt_(std::move(attempt)) {}
-  NetworkAttempt(const NetworkAttempt&) = delete;
-  NetworkAttempt& operator=(const NetworkAttempt&) = delete;
-  virtual ~NetworkAttempt() = default;
 
   template <std::derived_from<NetworkAttempt> Derived, class... Arguments>
   static void launch(const Attempt& attempt, Arguments&&... arguments) {
@@ -44,7 +41,18 @@ class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
         std::make_shared<Derived>(attempt, std::forward<Arguments>(arguments)...);
     self->on_start();
     if (attempt.finished()) return;
+    AttemptAccess::state(attempt)->pending_io = self;
     attempt.slot().assign([self](asio::cancellation_type) { self->on_signal(); });
+  }
+
+  bool look() final {
+    if (const auto connector = connector_; phase_ == Phase::connecting && !connector->look()) {
+      return false;
+    }
+    for (std::size_t reads = 0; reads < max_reads_at_deadline; ++reads) {
+      if (!socket_ || awaiting_room_ || !receive()) break;
+    }
+    return !awaiting_room_;
   }
 
  protected:
@@ -132,7 +140,7 @@ class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
   static void resume(const std::weak_ptr<NetworkAttempt>& weak, Step step) {
     const auto self = weak.lock();
     if (!self || self->attempt_.finished()) return;
-    const Attempt unknown_if_thrown = self->attempt_;
+    const AbandonOnUnwind guard{self->attempt_};
     step(*self);
   }
 
@@ -141,17 +149,19 @@ class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
 
   /// One read for each turn of the event loop, so that a flood starves nobody.
   static constexpr std::size_t read_size = 16'384;
+  /// Enough for all that a socket's buffer has taken in, and little enough to end a flood.
+  static constexpr std::size_t max_reads_at_deadline = 64;
   /// Reading pauses while this much that the peer provoked, such as acknowledgements, is unsent.
   static constexpr std::size_t max_replies_queued = 262'144;
 
   /// A handler that takes `step`, unless this connection has gone by then.
   Callback<> continuation(void (NetworkAttempt::*step)()) {
-    return
-        [weak = weak_from_this(), connection = connection_, step, unknown_if_dropped = attempt_] {
-          resume(weak, [&](NetworkAttempt& self) {
-            if (connection == self.connection_) (self.*step)();
-          });
-        };
+    return [weak = weak_from_this(), connection = connection_, step,
+            guard = AbandonOnUnwind{attempt_}] {
+      resume(weak, [&](NetworkAttempt& self) {
+        if (connection == self.connection_) (self.*step)();
+      });
+    };
   }
 
   void enter(Phase next) {
@@ -181,6 +191,7 @@ class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
 
   void on_dialed(Dialed& outcome) {
     if (!outcome) return fail(outcome.error());
+    note_move();
     socket_.reset(std::move(*outcome));
     const std::uint32_t connection = connection_;
     if (route_->tls) {
@@ -201,15 +212,25 @@ class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
     decrypt({});
   }
 
+  void note_move() const noexcept { AttemptAccess::state(attempt_)->note_move(); }
+
   void read() {
     awaiting_data_ = false;
+    if (!receive()) carry_on();
+  }
+
+  /// Reads once, and acts on it. False if there was nothing.
+  bool receive() {
     std::array<char, read_size> buffer;  // NOLINT(*-member-init): recv fills what is used
     const ssize_t count = ::recv(socket_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
-    if (count == 0) return on_end_of_stream();
-    if (count < 0) {
-      return errno == EAGAIN || errno == EINTR ? carry_on() : fail(transfer_fault("read", errno));
-    }
-    const std::string_view bytes{buffer.data(), static_cast<std::size_t>(count)};
+    if (count < 0 && (errno == EAGAIN || errno == EINTR)) return false;
+    if (count < 0) fail(transfer_fault("read", errno));
+    if (count == 0) on_end_of_stream();
+    if (count > 0) on_bytes({buffer.data(), static_cast<std::size_t>(count)});
+    return true;
+  }
+
+  void on_bytes(std::string_view bytes) {
     const std::uint32_t connection = connection_;
     const std::size_t queued_before = outbox_.size();
     tls_ ? decrypt(bytes) : deliver(bytes);
@@ -237,6 +258,7 @@ class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
     const TlsState state = tls_->receive(bytes, plaintext, outbox_);
     if (phase_ == Phase::handshaking && tls_->established()) {
       enter(Phase::awaiting_reply);
+      note_move();
       if (!tls_warning_) tls_warning_ = tls_->warning();
       on_connected(std::string{tls_->protocol()});
     }
@@ -265,6 +287,7 @@ class NetworkAttempt : public std::enable_shared_from_this<NetworkAttempt> {
   }
 
   void write() {
+    note_move();
     // Nagle's algorithm never holds back the first write, so most probes save this call.
     if (++writes_ == 2) send_without_delay(socket_.get());
     const std::string_view rest = std::string_view{outbox_}.substr(written_);

@@ -81,12 +81,12 @@ class TcpAttempt final : public NetworkAttempt {
   std::string reply_;
 };
 
-inline PreparedCheck prepare_tcp(const Target& target, Expected<Route, Result>&& route,
+inline PreparedCheck prepare_tcp(const Setup& setup, Expected<Route, Result>&& route,
                                  std::string_view send, const Match& expect) {
-  if (!route) return always(route.error());
-  Substitution substitution{target};
+  if (!route) return unworkable(setup, route.error());
+  Substitution substitution{setup.target};
   auto plan = std::make_shared<const TcpPlan>(std::move(*route), substitution.value(send), expect);
-  if (const auto& error = substitution.error()) return always(*error);
+  if (const auto& error = substitution.error()) return unworkable(setup, *error);
   return [plan = std::move(plan)](const Attempt& attempt) {
     NetworkAttempt::launch<TcpAttempt>(attempt, plan);
   };

@@ -1,16 +1,17 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 
+#include <probekit/detail/attempt/stall_meter.hpp>
 #include <probekit/detail/attempt_driver.hpp>
+#include <probekit/detail/monitor/stall_excuse.hpp>
+#include <probekit/detail/monitor/wait_queue.hpp>
 #include <probekit/detail/state/agenda.hpp>
-#include <probekit/detail/state/stall_meter.hpp>
 #include <probekit/detail/state/worker.hpp>
 #include <probekit/detail/state/worker_set.hpp>
 #include <probekit/monitor_events.hpp>
@@ -27,27 +28,52 @@ struct Slot;
 struct Flight {
   Slot* slot{nullptr};  // Null once its probe has been removed.
   AttemptHandle handle{};
-  StallMeter stalls{};
+  TryStalls stalls{};
+  Duration timeout{};
+  Demand demand{};
   int tries{0};
+  unsigned process_shortages_before{0};
+};
+
+/// What snapshots tell of a probe's latest attempt.
+struct LastAttempt {
+  std::uint64_t attempts{0};
+  Duration latency{};
+  TimePoint verdict_at{TimePoint::min()};
+  std::string message{};
+  Progress progress{};
+  Status status{Status::unknown};
+  Reason reason{};
 };
 
 /// All that the monitor keeps for one probe.
-struct Slot : AgendaItem {
-  Slot(ProbeKind probe_kind, const Probe& probe, PreparedCheck prepared)
+struct Slot : AgendaItem, Queued {
+  Slot(ProbeKind probe_kind, const Probe& probe, PreparedCheck prepared, const SetupNotes& notes)
       : worker{probe},
         check{std::make_shared<const PreparedCheck>(std::move(prepared))},
         options{.timeout = probe.timeout, .errors_as_failures = probe.errors_as_failures},
-        kind{probe_kind} {}
+        kind{probe_kind} {
+    if (!notes.error.empty()) setup_error = std::make_unique<const std::string>(notes.error);
+    demand.command = notes.starts_processes;
+  }
 
   Worker worker;
   // Shared, because it is called outside the lock, where a `replace` may overtake it.
   std::shared_ptr<const PreparedCheck> check;
   AttemptOptions options;
-  ProbeSnapshot last{};
+  std::unique_ptr<const std::string> setup_error{};
+  LastAttempt last{};
   Entry* entry{nullptr};
   Flight* flight{nullptr};
   ProbeKind kind;
+  StallExcuse excuse{};
 };
+
+// A monitor queues nothing but slots.
+// NOLINTBEGIN(*-static-cast-downcast)
+inline Slot& slot_of(Queued& item) noexcept { return static_cast<Slot&>(item); }
+inline const Slot& slot_of(const Queued& item) noexcept { return static_cast<const Slot&>(item); }
+// NOLINTEND(*-static-cast-downcast)
 
 /// The part of a target that `add` and `replace` make, outside the lock.
 struct Settings {
@@ -68,59 +94,26 @@ inline bool is_stale(const Flight& flight) noexcept {
   return flight.slot == nullptr || flight.slot->worker.is_stale();
 }
 
+/// Whether the attempt held its room for long, and so may the next.
+inline bool went_unanswered(const Result& result, Duration timeout) noexcept {
+  return result.reason == Reason::timeout || result.reason == Reason::unreachable ||
+         (!result && result.timings.total >= timeout);
+}
+
 inline Settings prepare_settings(const Executor& executor, Target target, const Probes& probes) {
   Settings settings;
   for (const ProbeKind kind : probe_kinds) {
     if (const std::optional<Probe>& probe = probes[kind]) {
+      SetupNotes notes;
+      PreparedCheck check = probe->handler.prepare({executor, target, Role::probe, &notes});
       settings.slots.at(index_of(kind)) =
-          std::make_unique<Slot>(kind, *probe, probe->handler.prepare({executor, target}));
+          std::make_unique<Slot>(kind, *probe, std::move(check), notes);
     }
   }
   if (!target.labels.empty()) {
     settings.labels = std::make_shared<const Labels>(std::move(target.labels));
   }
   return settings;
-}
-
-/// The start of `message` that a snapshot keeps, not ending in the middle of a character.
-inline std::string_view snapshot_message(std::string_view message) noexcept {
-  if (message.size() <= max_snapshot_message) return message;
-  constexpr std::size_t longest_tail = 3;
-  std::size_t size = max_snapshot_message;
-  while (size > max_snapshot_message - longest_tail &&
-         (static_cast<unsigned char>(message[size]) & 0xC0U) == 0x80U) {
-    --size;
-  }
-  return message.substr(0, size);
-}
-
-inline void record(ProbeSnapshot& last, const Result& result) {
-  if (const std::string_view message = snapshot_message(result.message); message != last.message) {
-    std::string{message}.swap(last.message);  // Assigning would keep an old failure's buffer.
-  }
-  ++last.attempts;
-  last.status = result.status;
-  last.reason = result.reason;
-  last.latency = result.timings.total;
-}
-
-inline TargetSnapshot take_snapshot(const Entry& entry) {
-  const auto probe = [&entry](ProbeKind kind) -> std::optional<ProbeSnapshot> {
-    const std::unique_ptr<Slot>& slot = entry.settings.slots.at(index_of(kind));
-    if (!slot) return std::nullopt;
-    return slot->last;
-  };
-  TargetSnapshot snapshot;
-  snapshot.name = entry.name;
-  if (entry.settings.labels) snapshot.labels = *entry.settings.labels;
-  snapshot.phase = entry.state.phase();
-  snapshot.started = entry.state.started();
-  snapshot.live = entry.state.live();
-  snapshot.ready = entry.state.ready();
-  snapshot.startup = probe(ProbeKind::startup);
-  snapshot.liveness = probe(ProbeKind::liveness);
-  snapshot.readiness = probe(ProbeKind::readiness);
-  return snapshot;
 }
 
 }  // namespace probekit::detail::monitoring

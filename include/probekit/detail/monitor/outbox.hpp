@@ -37,11 +37,14 @@ struct JudgedAttempt {
 /// callbacks run without it, so that they can call the monitor and never hold up other threads.
 class Outbox {
  public:
-  Outbox(std::function<void(const Transition&)> on_change,
-         std::function<void(const AttemptReport&)> on_attempt)
-      : on_change_{std::move(on_change)}, on_attempt_{std::move(on_attempt)} {}
+  explicit Outbox(MonitorOptions& options)
+      : on_change_{std::move(options.on_change)},
+        on_attempt_{std::move(options.on_attempt)},
+        on_backlog_{std::move(options.on_backlog)} {}
 
-  [[nodiscard]] bool empty() const noexcept { return queued_.empty() && batch_.empty(); }
+  [[nodiscard]] bool empty() const noexcept {
+    return queued_.empty() && batch_.empty() && !status_;
+  }
 
   /// Makes room for one `push`. Done before state changes, so that no change goes untold.
   void reserve() {
@@ -56,11 +59,19 @@ class Outbox {
         {entry.shared_from_this(), entry.settings.labels, std::move(attempt), changes, 0, report});
   }
 
+  /// Replaces a status that has not been told yet; none takes it back.
+  void set_status(std::optional<MonitorStatus> status) noexcept {
+    if (on_backlog_) status_ = status;
+  }
+
   /// Calls back for what is queued now. After an exception, the next call carries on.
   void deliver(Lock& lock) {
     finish_batch(lock);
     batch_.swap(queued_);
     finish_batch(lock);
+    if (const auto status = std::exchange(status_, std::nullopt)) {
+      call(lock, nullptr, on_backlog_, *status);
+    }
   }
 
   /// Only while nothing is being delivered.
@@ -79,7 +90,7 @@ class Outbox {
 
   /// Waits until the callback that another thread is in, if any, has returned.
   void await_silence(Lock& lock) {
-    if (calling_for_ == nullptr || caller_ == std::this_thread::get_id()) return;
+    if (caller_ == std::thread::id{} || caller_ == std::this_thread::get_id()) return;
     returned_.wait(lock, [this, call = calls_] { return calls_ != call; });
   }
 
@@ -107,14 +118,14 @@ class Outbox {
     const Entry& entry = *event.entry;
     if (std::exchange(event.report_due, false) && event.attempt && !entry.removed) {
       const auto& [kind, result, judgement] = *event.attempt;
-      call(lock, entry, on_attempt_,
+      call(lock, &entry, on_attempt_,
            AttemptReport{entry.name, labels_of(event), kind, result, judgement.decision.progress,
                          judgement.counted, judgement.extra});
     }
     while (event.changes_told < event.changes.size() && !entry.removed) {
       const Transition transition = describe(event, event.changes[event.changes_told]);
       ++event.changes_told;
-      call(lock, entry, on_change_, transition);
+      call(lock, &entry, on_change_, transition);
     }
   }
 
@@ -136,14 +147,15 @@ class Outbox {
   }
 
   template <class Argument>
-  void call(Lock& lock, const Entry& entry, const std::function<void(const Argument&)>& callback,
+  void call(Lock& lock, const Entry* entry, const std::function<void(const Argument&)>& callback,
             const Argument& argument) {
-    calling_for_ = &entry;
+    calling_for_ = entry;
     caller_ = std::this_thread::get_id();
     lock.unlock();
     const ScopeExit relock{[&] {
       lock.lock();
       calling_for_ = nullptr;
+      caller_ = {};
       ++calls_;
       returned_.notify_all();
     }};
@@ -152,12 +164,14 @@ class Outbox {
 
   std::function<void(const Transition&)> on_change_;
   std::function<void(const AttemptReport&)> on_attempt_;
+  std::function<void(const MonitorStatus&)> on_backlog_;
+  std::optional<MonitorStatus> status_;
   Labels no_labels_;
   std::vector<Event> queued_;
   std::vector<Event> batch_;  // Apart from `queued_`, which may grow during a callback.
   std::size_t next_{0};
   const Entry* calling_for_{nullptr};
-  std::thread::id caller_;
+  std::thread::id caller_;  // Of no thread, between callbacks.
   std::uint64_t calls_{0};
   std::condition_variable returned_;
 };

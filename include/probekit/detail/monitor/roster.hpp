@@ -13,6 +13,8 @@
 
 #include <probekit/detail/monitor/entry.hpp>
 #include <probekit/detail/monitor/name_index.hpp>
+#include <probekit/detail/monitor/snapshot.hpp>
+#include <probekit/detail/monitor/wait_queue.hpp>
 #include <probekit/detail/state/agenda.hpp>
 #include <probekit/detail/state/worker_set.hpp>
 #include <probekit/monitor_events.hpp>
@@ -23,22 +25,33 @@ namespace probekit::detail::monitoring {
 /// A member that throws has changed nothing.
 class Roster {
  public:
-  explicit Roster(Duration slack) noexcept : slack_{std::max(slack, Duration::zero())} {}
+  explicit Roster(const MonitorOptions& options) noexcept
+      : slack_{std::max(options.slack, Duration::zero())},
+        probe_after_failure_{options.probe_after_failure} {}
 
   [[nodiscard]] std::size_t size() const noexcept { return entries_.size(); }
   [[nodiscard]] Agenda& agenda() noexcept { return agenda_; }
+  [[nodiscard]] WaitQueue& queue() noexcept { return queue_; }
+  [[nodiscard]] const NameIndex& entries() const noexcept { return entries_; }
 
   [[nodiscard]] Entry* find(std::string_view name) const { return entries_.find(name); }
 
-  /// The probe that is due first. There must be one.
-  [[nodiscard]] Slot& first() const noexcept {
-    return static_cast<Slot&>(agenda_.first());  // NOLINT(*-static-cast-downcast): only slots.
+  /// Moves the probes whose time has come from the agenda to the queue.
+  void enqueue_due(TimePoint now) noexcept {
+    if (!agenda_.is_time(now)) return;
+    for (int moved = 0; moved < most_moved_at_once && agenda_.first_due() <= now; ++moved) {
+      auto& slot = static_cast<Slot&>(agenda_.first());  // NOLINT(*-static-cast-downcast)
+      slot.due = agenda_.first_due();
+      agenda_.set(slot, never);
+      queue_.push(slot);
+    }
   }
 
   /// Adds a target that is stopped, taking what is in `settings`.
   Entry& insert(std::string_view name, Settings& settings, TimePoint now) {
     const auto entry = std::make_shared<Entry>();
     entry->name = name;
+    entry->state.probe_after_failure(probe_after_failure_);
     make_room();
     entries_.insert(entry);
     exchange(*entry, settings, now);
@@ -79,6 +92,9 @@ class Roster {
   }
 
   Changes start(Entry& entry, Start how, TimePoint now) noexcept {
+    for (const std::unique_ptr<Slot>& slot : entry.settings.slots) {
+      if (slot) slot->excuse.reset();
+    }
     return entry.state.start(how, now, how == Start::already_running ? next_spread() : 1.0);
   }
 
@@ -90,6 +106,8 @@ class Roster {
   }
 
   void reschedule(Slot& slot) noexcept {
+    if (slot.is_linked() && slot.worker.due() <= slot.due) return;  // It keeps its place.
+    queue_.erase(slot);
     const Duration slack = std::min(slack_, slot.worker.finest_period() / slack_fraction);
     agenda_.set(slot, slot.worker.due(), slack);
     if (slot.worker.is_stale()) has_stale_flights_ = true;
@@ -99,15 +117,16 @@ class Roster {
   bool take_stale_flights() noexcept { return std::exchange(has_stale_flights_, false); }
   [[nodiscard]] bool has_stale_flights() const noexcept { return has_stale_flights_; }
 
-  [[nodiscard]] std::vector<TargetSnapshot> snapshot() const {
+  [[nodiscard]] std::vector<TargetSnapshot> snapshot(TimePoint now) const {
     std::vector<TargetSnapshot> targets;
     targets.reserve(entries_.size());
-    entries_.for_each([&](const Entry& entry) { targets.push_back(take_snapshot(entry)); });
+    entries_.for_each([&](const Entry& entry) { targets.push_back(take_snapshot(entry, now)); });
     return targets;
   }
 
  private:
   static constexpr int slack_fraction = 10;
+  static constexpr int most_moved_at_once = 4096;
 
   void make_room() { agenda_.reserve(slots_ + probe_kinds.size()); }
 
@@ -120,6 +139,9 @@ class Roster {
         kept->worker.adopt(std::move(fresh->worker), now);
         kept->check.swap(fresh->check);
         kept->options = fresh->options;
+        kept->setup_error.swap(fresh->setup_error);
+        if (kept->demand.command != fresh->demand.command) queue_.erase(*kept);
+        kept->demand.command = fresh->demand.command;
         continue;
       }
       if (kept) retire(*kept);
@@ -135,6 +157,7 @@ class Roster {
 
   void retire(Slot& slot) noexcept {
     agenda_.set(slot, never);
+    queue_.erase(slot);
     --slots_;
     if (slot.flight != nullptr) {
       slot.flight->slot = nullptr;
@@ -152,10 +175,12 @@ class Roster {
 
   NameIndex entries_;
   Agenda agenda_;
+  WaitQueue queue_;
   Duration slack_;
   std::size_t slots_{0};
   std::uint32_t spread_{0};
   bool has_stale_flights_{false};
+  bool probe_after_failure_;
 };
 
 }  // namespace probekit::detail::monitoring

@@ -32,6 +32,7 @@ class Worker {
 
   [[nodiscard]] bool is_open() const noexcept { return open_; }
   [[nodiscard]] Duration initial_delay() const noexcept { return initial_delay_; }
+  [[nodiscard]] Duration period() const noexcept { return ticker_.period(); }
   [[nodiscard]] TimePoint next_tick() const noexcept { return ticker_.next(); }
   [[nodiscard]] Progress progress() const noexcept { return tally_.progress(); }
 
@@ -48,12 +49,18 @@ class Worker {
     return std::max(std::min({ticker_.next(), extra_at_, triggered_at_}), idle_since_);
   }
 
+  /// Since when attempts have been allowed; `never` if they are not.
+  [[nodiscard]] TimePoint open_since() const noexcept {
+    return open_ ? std::max(opened_at_, earliest_) : never;
+  }
+
   /// True while the attempt in flight belongs to a time that is over.
   [[nodiscard]] bool is_stale() const noexcept { return run_ == Run::stale; }
 
   /// Lets it run on the ticks after `now` that are not before `earliest`.
   void open(TimePoint now, TimePoint earliest) noexcept {
     open_ = true;
+    opened_at_ = now;
     earliest_ = earliest;
     ticker_.seek_after(now);
     ticker_.skip_before(earliest);
@@ -85,6 +92,13 @@ class Worker {
     ticker_.skip_through(now);
     triggered_at_ = never;
     if (extra_at_ <= now) extra_at_ = never;
+  }
+
+  /// The attempt that was due at `due` found no room after all, and is due again.
+  void postpone(TimePoint due) noexcept {
+    if (std::exchange(run_, Run::none) == Run::tick) ticker_.seek_after(due - ticker_.period());
+    trigger(due);
+    idle_since_ = due;
   }
 
   /// The attempt ended. The worker is idle again even if the policy throws.
@@ -147,6 +161,7 @@ class Worker {
   Ticker ticker_;
   Duration initial_delay_;
   Duration fast_period_;
+  TimePoint opened_at_{};
   TimePoint earliest_{};
   TimePoint extra_at_{never};
   TimePoint triggered_at_{never};

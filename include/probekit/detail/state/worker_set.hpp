@@ -36,6 +36,14 @@ class WorkerSet {
   [[nodiscard]] bool live() const noexcept { return phase_ != Phase::stopped && !failed_; }
   [[nodiscard]] bool ready() const noexcept { return ready_; }
 
+  /// Whether `kind` is the probe that has failed the target, and so counts for nothing now.
+  [[nodiscard]] bool has_failed(ProbeKind kind) const noexcept {
+    return failed_ && kind != ProbeKind::readiness;
+  }
+
+  /// As `MonitorOptions::probe_after_failure`.
+  void probe_after_failure(bool on) noexcept { probe_after_failure_ = on; }
+
   /// Sets or clears a worker. `start` or `reconfigured` must follow.
   void attach(ProbeKind kind, Worker* worker) noexcept { workers_[index_of(kind)] = worker; }
 
@@ -84,7 +92,7 @@ class WorkerSet {
       fail(kind, changes);
     }
     settle(now, changes, Pace::at_once);
-    find(kind)->poll_again(now);
+    if (!has_failed(kind)) find(kind)->poll_again(now);
     return changes;
   }
 
@@ -95,7 +103,8 @@ class WorkerSet {
 
   [[nodiscard]] bool may_run(ProbeKind kind) const noexcept {
     if (kind == ProbeKind::readiness) return started_;
-    return phase_ == Phase::running && !failed_ && started_ == (kind == ProbeKind::liveness);
+    return phase_ == Phase::running && (!failed_ || probe_after_failure_) &&
+           started_ == (kind == ProbeKind::liveness);
   }
 
   [[nodiscard]] TimePoint earliest(ProbeKind kind) const noexcept {
@@ -183,6 +192,7 @@ class WorkerSet {
   bool started_{false};
   bool ready_{false};
   bool failed_{false};  // Startup, if not started, else liveness. Only a restart clears it.
+  bool probe_after_failure_{false};
 };
 
 }  // namespace probekit::detail::monitoring
