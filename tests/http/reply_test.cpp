@@ -147,6 +147,21 @@ TEST_CASE("chunks that Go refuses give no verdict") {
   }
 }
 
+TEST_CASE("junk after a chunk is refused at its first byte") {
+  for (const std::string junk : {"x", "\n", "\rx", "x\n", "\n\r", "\r\r"}) {
+    INFO(pk::printable(junk));
+    for (const std::string rest : {"", "0\r\n\r\n"}) {
+      const pk::Result result = hear(in_chunks("2\r\nup").append(junk).append(rest), Then::stall);
+      check_verdict(result, Status::unknown, Reason::broken_body);
+      CHECK_THAT(result.message, ContainsSubstring("malformed chunked encoding"));
+    }
+  }
+}
+
+TEST_CASE("a chunk's data may look like framing") {
+  CHECK(hear(in_chunks("7\r\n\r\n0\r\n\r\n\r\n1\r\n;\r\n0\r\n\r\n")).output == "\r\n0\r\n\r\n;");
+}
+
 TEST_CASE("the body is read to its end or to the cap, whatever its declared length") {
   const std::string cap(pk::max_output_size, 'a');
   for (const std::string& head : {with_headers("Content-Length: 9223372036854775807\r\n"),

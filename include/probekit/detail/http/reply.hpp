@@ -60,7 +60,7 @@ class Reply final : HeaderSink, h2::Listener {
   // The server has closed the connection in good order.
   void end() {
     if (progress_ != Progress::more) return;
-    if (body_reader_ && body_reader_->ends_at_close()) {
+    if (body_reader_ && body_reader_->finish()) {
       progress_ = Progress::done;
     } else if (http2_ && !http2_->goaway().empty()) {
       fail(Result::failure(Reason::connection_lost, http2_->goaway()));
