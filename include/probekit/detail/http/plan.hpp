@@ -52,7 +52,7 @@ struct Plan {
   bool insists_on_tls = false;
 
   [[nodiscard]] const Options& options() const {
-    static const Options defaults;
+    static const Options& defaults = *new Options;  // never destroyed: a thread may outlive main
     return rare_options ? *rare_options : defaults;
   }
 

@@ -24,7 +24,8 @@ struct HttpCheck {
 
   // The same for every HTTPS hop: the user's settings, or else the kubelet's.
   [[nodiscard]] std::shared_ptr<const TlsProvider> tls_for_https() const {
-    static const TlsSlot unverified = Tls{};
+    // Never destroyed: a thread may outlive main.
+    static const TlsSlot& unverified = *new TlsSlot(Tls{});
     return route.tls ? route.tls : TlsSlotAccess::provider(unverified);
   }
 };
