@@ -3,48 +3,16 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <cerrno>
-#include <cstdio>
 #include <cstdlib>
-#include <memory>
 #include <system_error>
+#include <utility>
+
+#include <probekit/file.hpp>
 
 namespace agent {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
-
-void append_utf8(std::string& text, char32_t code) {
-  const unsigned more =
-      (code >= 0x80 ? 1U : 0U) + (code >= 0x800 ? 1U : 0U) + (code >= 0x10000 ? 1U : 0U);
-  constexpr std::array<unsigned, 4> leads{0x00, 0xC0, 0xE0, 0xF0};
-  text += static_cast<char>(leads.at(more) | (code >> (6 * more)));
-  for (unsigned left = more; left > 0; --left) {
-    text += static_cast<char>(0x80U | ((code >> (6 * (left - 1))) & 0x3FU));
-  }
-}
-
-/// UTF-16 with a byte-order mark is what Windows PowerShell's `>` writes.
-std::string to_utf8(std::string_view bytes) {
-  const bool big_endian = bytes.starts_with("\xFE\xFF");
-  if (!big_endian && !bytes.starts_with("\xFF\xFE")) return std::string{bytes};
-  const auto unit = [&](std::size_t at) {
-    const char32_t first = static_cast<unsigned char>(bytes[at]);
-    const char32_t second = static_cast<unsigned char>(bytes[at + 1]);
-    return static_cast<char32_t>(big_endian ? first << 8U | second : second << 8U | first);
-  };
-  std::string text;
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    char32_t code = unit(at);
-    if ((code & 0xFC00U) == 0xD800 && at + 3 < bytes.size()) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FFU) << 10U) + (unit(at) & 0x3FFU);
-    }
-    append_utf8(text, code);
-  }
-  return text;
-}
 
 /// `text` with every line ended by one line feed, and without DOS's end-of-file mark.
 std::string with_line_feeds(std::string_view text) {
@@ -71,13 +39,12 @@ void inherit(pk::Variables& variables, const std::string& name) {
 /// Reads the format that Docker, Compose, systemd and the dotenv libraries have in common.
 class EnvFileReader {
  public:
-  EnvFileReader(std::string path, std::string_view bytes)
-      : path_(std::move(path)), text_(with_line_feeds(to_utf8(bytes))) {}
+  EnvFileReader(std::string path, std::string_view text)
+      : path_(std::move(path)), text_(with_line_feeds(text)) {}
 
   void read_into(pk::Variables& variables) {
-    if (text_.find('\0') != npos) {
-      throw UsageError{path_ + ": it holds a NUL byte; save it as UTF-8 text"};
-    }
+    start_ = text_.find('\0');
+    if (start_ != npos) fail("it holds a NUL byte; save it as UTF-8 text");
     while (at_ < text_.size()) read_definition(variables);
   }
 
@@ -157,20 +124,10 @@ class EnvFileReader {
 }  // namespace
 
 pk::Expected<std::string> read_small_file(const std::string& path) {
-  const auto unreadable = [&] {
-    return pk::Error{"cannot read " + path + ": " + std::generic_category().message(errno)};
-  };
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::fopen(path.c_str(), "rbe"),
-                                                             &std::fclose};
-  if (!file) return unreadable();
-  std::string text;
-  std::array<char, 4096> buffer{};
-  while (std::feof(file.get()) == 0) {
-    text.append(buffer.data(), std::fread(buffer.data(), 1, buffer.size(), file.get()));
-    if (std::ferror(file.get()) != 0) return unreadable();
-    if (text.size() > max_small_file_size) return pk::Error{path + " is larger than 16 MiB"};
-  }
-  return text;
+  auto bytes = pk::read_file(path, max_small_file_size);
+  if (bytes) return std::move(*bytes);
+  if (bytes.error() == std::errc::file_too_large) return pk::Error{path + " is larger than 16 MiB"};
+  return pk::Error{"cannot read " + path + ": " + bytes.error().message()};
 }
 
 std::string_view trim(std::string_view text) {
@@ -204,7 +161,12 @@ void add_definition(pk::Variables& variables, std::string_view definition) {
 }
 
 void add_env_file(pk::Variables& variables, const std::string& path) {
-  EnvFileReader{path, or_usage_error(read_small_file(path))}.read_into(variables);
+  const auto text = pk::decode_text(or_usage_error(read_small_file(path)));
+  if (!text) {
+    throw UsageError{path + ':' + std::to_string(text.error().line) +
+                     ": not valid UTF-16 text; save it as UTF-8"};
+  }
+  EnvFileReader{path, *text}.read_into(variables);
 }
 
 }  // namespace agent

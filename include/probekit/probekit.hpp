@@ -9,6 +9,7 @@
 #include <probekit/error.hpp>
 #include <probekit/exec.hpp>
 #include <probekit/expand.hpp>
+#include <probekit/file.hpp>
 #include <probekit/grpc.hpp>
 #include <probekit/handlers.hpp>
 #include <probekit/header.hpp>

@@ -126,6 +126,8 @@ TEST_CASE("--env-file reads the ordinary spellings") {
        "A\0=\0\xE9\0\x3D\xD8\x00\xDE\r\0\n\0"s,
        "\u00E9\U0001F600"},
       {"\xFE\xFF\0A\0=\0b"s, "b"},
+      {"A\0=\0b\0"s, "b"},
+      {"X=caf\xE9\nA=b", "b"},
       {"# A=no\n\n  export A = b  # note\n", "b"},
       {"A=b#c=d$(E)\n", "b#c=d$(E)"},
       {R"(A="b \"c\" # \n\d" # note)", "b \"c\" # \n\\d"},
@@ -140,6 +142,17 @@ TEST_CASE("--env-file reads the ordinary spellings") {
   }
   CHECK(check({"-v", "-e", "A=flag", "--env-file", dir / "env", "--", "printenv", "A"})["output"] ==
         "flag\n");
+}
+
+TEST_CASE("--env-file names the line that is not text") {
+  using namespace std::string_literals;
+  const support::TempDir dir;
+  for (const std::string& broken : {"\0\xD8\n\0C\0=\0"s, "\0\xDC"s, "\0\xD8"s, "x"s, "\0\0"s}) {
+    const std::string text = "\xFF\xFE#\0\n\0B\0=\0"s + broken;
+    const Outcome outcome = check({"--env-file", dir.write("env", text), "--", "true"});
+    CHECK(outcome.status == 2);
+    CHECK_THAT(outcome.errors, ContainsSubstring("env:2: ") && ContainsSubstring("as UTF-8"));
+  }
 }
 
 TEST_CASE("--env-file refuses what it cannot read, by line and without the value") {

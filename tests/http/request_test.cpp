@@ -64,6 +64,7 @@ TEST_CASE("the Host header is sent as Go would") {
                                              {"b/c", ""},
                                              {" b", ""},
                                              {"bücher.test:1", "xn--bcher-kva.test:1"},
+                                             {"b\xFC.test", "xn--b-q10i.test"},
                                              {"例え.テスト", "xn--r8jz45g.xn--zckzah"}}) {
     CHECK(values_of(request_with({{"HOST", given}}), "Host") == sent + ';');
   }

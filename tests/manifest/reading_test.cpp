@@ -212,12 +212,18 @@ TEST_CASE("UTF-16 is read in either order, with or without a mark") {
   CHECK(arguments(only_container(as_utf16(mark + yaml, order))) == Strings{"é😀"});
   CHECK(arguments(only_container(as_utf16(mark + json, order))) == Strings{"é😀"});
   CHECK_THAT(errors_of(as_utf16(mark + yaml, order) + "x"), ContainsSubstring("not valid UTF-8"));
+  for (const char16_t half : {char16_t{0xD83D}, char16_t{0xDE00}}) {
+    CHECK_THAT(errors_of(as_utf16(mark + yaml + u"# " + half + u"\na: 1\n", order)),
+               StartsWith("manifest:3: not valid UTF-8 or UTF-16"));
+  }
 }
 
 TEST_CASE("JSON strings are read as JSON") {
   CHECK(json_value(R"(\ud83d\ude00 \u00e9\/\"\\)") == "😀 é/\"\\");
   CHECK(json_value(R"(\\ud83d)") == R"(\ud83d)");
   CHECK(json_value(R"(\ud83d\u0041\ude00)") == "\uFFFDA\uFFFD");
+  CHECK(json_value(R"(\ude00\ud83d\ud83d\ude00\ud83d)") == "\uFFFD\uFFFD😀\uFFFD");
+  CHECK(json_value("\u009F\u00A0\uFFFF") == "\u009F\u00A0\uFFFF");
   CHECK(json_value("\x7F \u0085 \u2028 } {") == "\x7F \u0085 \u2028 } {");
   CHECK(json_value(repeated(R"(é\ud83d\ude00)", 9000)) == repeated("é😀", 9000));
   CHECK(arguments(only_container(R"({"exec": {"command": ['\ud83d"']}})")) ==

@@ -89,6 +89,13 @@ constexpr std::size_t utf8_length(std::string_view text) noexcept {
   return overlong || not_a_character ? 0 : length;
 }
 
+/// Removes and returns the first character, or one byte that is not UTF-8.
+constexpr std::string_view take_character(std::string_view& text) {
+  const std::string_view character = text.substr(0, std::max<std::size_t>(utf8_length(text), 1));
+  text.remove_prefix(character.size());
+  return character;
+}
+
 /// True for a character that a terminal acts on: C0, DEL, C1, line separators, text direction.
 constexpr bool is_control(std::string_view character) noexcept {
   if (character.size() == 1) return character < " " || character == "\x7F";
@@ -120,9 +127,8 @@ constexpr bool is_control(std::string_view character) noexcept {
 
 /// Appends the character that `text` starts with, escaped if need be, and gives its length.
 [[gnu::cold]] inline std::size_t append_unusual(std::string& line, std::string_view text) {
-  const std::size_t length = utf8_length(text);
-  const std::string_view character = text.substr(0, std::max<std::size_t>(length, 1));
-  if (length != 0 && !is_control(character)) {
+  const std::string_view character = take_character(text);
+  if (utf8_length(character) != 0 && !is_control(character)) {
     line += character;
   } else {
     for (const char c : character) append_escaped_byte(line, c);

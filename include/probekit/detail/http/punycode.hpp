@@ -3,30 +3,14 @@
 // International host names in ASCII (RFC 3492), as Go spells them on the wire.
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
 
 #include <probekit/detail/http/syntax.hpp>
+#include <probekit/detail/util/unicode.hpp>
 
 namespace probekit::detail::http {
-
-// Bytes that are not UTF-8 give some other code point, and so a name that nobody has.
-inline std::u32string code_points(std::string_view utf8) {
-  std::u32string points;
-  for (const char c : utf8) {
-    const auto byte = static_cast<unsigned char>(c);
-    const int marker_bits = std::countl_one(byte);
-    const char32_t payload = byte & (0x7fU >> marker_bits);
-    if (marker_bits == 1 && !points.empty()) {
-      points.back() = (points.back() << 6U | payload) & 0x1fffffU;
-    } else {
-      points += payload;
-    }
-  }
-  return points;
-}
 
 // Writes the gaps between insertions as numbers whose digit thresholds adapt to earlier gaps.
 class PunycodeGaps {
@@ -66,7 +50,8 @@ inline std::string to_ascii_label(std::string_view label) {
   if (label.size() > longest || std::all_of(label.begin(), label.end(), is_ascii)) {
     return std::string{label};
   }
-  const std::u32string points = code_points(label);
+  std::u32string points;
+  while (!label.empty()) points += code_point(take_character(label));
   std::u32string sorted = points;
   std::sort(sorted.begin(), sorted.end());
   sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());

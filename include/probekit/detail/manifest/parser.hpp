@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include <probekit/detail/base64.hpp>
 #include <probekit/detail/manifest/limits.hpp>
 #include <probekit/detail/manifest/report.hpp>
 #include <probekit/detail/manifest/source.hpp>
@@ -15,6 +16,8 @@
 #include <probekit/detail/manifest/tree_builder.hpp>
 
 namespace probekit::detail::manifest {
+
+inline constexpr const char* undecodable = "not valid UTF-8 or UTF-16 text; save it as UTF-8";
 
 /// Feeds libyaml's events to a `TreeBuilder`. The only code that calls libyaml.
 class Parser {
@@ -110,10 +113,9 @@ class Parser {
     }
     if (parser_.problem == nullptr) return report_->stop({line_}, "out of memory");
     if (parser_.error == YAML_READER_ERROR) {
+      const bool control = contains(parser_.problem, "control");
       return report_->stop({line_at_offset(bytes_, parser_.problem_offset) - added_lines()},
-                           contains(parser_.problem, "control")
-                               ? "not text: it holds a control character"
-                               : "not valid UTF-8 or UTF-16 text; save it as UTF-8");
+                           control ? "not text: it holds a control character" : undecodable);
     }
     SyntaxError error{.problem = parser_.problem, .line = parser_.problem_mark.line + 1};
     if (parser_.context != nullptr) {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include <probekit/detail/base64.hpp>
 #include <probekit/detail/manifest/field.hpp>
 #include <probekit/detail/manifest/input.hpp>
 #include <probekit/detail/manifest/parser.hpp>
@@ -15,6 +16,7 @@
 #include <probekit/detail/manifest/search.hpp>
 #include <probekit/detail/manifest/spec.hpp>
 #include <probekit/detail/manifest/tree_builder.hpp>
+#include <probekit/file.hpp>
 
 namespace probekit::detail::manifest {
 
@@ -218,13 +220,13 @@ class ObjectReader {
 /// Parses and validates the whole input.
 inline Contents read_contents(std::string_view bytes, const Options& options, Report& report) {
   Contents contents;
-  if (bytes.size() > options.max_size) {
-    report.stop({}, input_too_large(options));
-    return contents;
-  }
+  if (bytes.size() > options.max_size) report.stop({}, input_too_large(options));
+  const auto decoded = decode_text(!report.stopped() && is_utf16(bytes) ? bytes : "");
+  if (!decoded) report.stop({decoded.error().line}, undecodable);
+  if (report.stopped()) return contents;
   ObjectReader reader{options, report, contents};
   TreeBuilder builder{Limits{options}, report, [&](const Object& object) { reader.read(object); }};
-  Parser{bytes, report, builder}.run();
+  Parser{decoded->empty() ? bytes : *decoded, report, builder}.run();  // UTF-8 is not copied
   if (!reader.saw_anything()) report.stop({}, "is empty: it holds no object");
   return contents;
 }

@@ -69,30 +69,6 @@ inline Type plain_type(std::string_view text) {
   return number_value(text) ? Type::number : Type::string;
 }
 
-/// Padded base64, in which line breaks are ignored, as Go reads a Secret's `data`.
-inline std::optional<std::string> decode_base64(std::string_view text) {
-  constexpr std::string_view alphabet =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string bytes;
-  std::size_t bits = 0;
-  std::size_t digits = 0;
-  std::size_t padding = 0;
-  for (const char c : text) {
-    if (c == '\n' || c == '\r') continue;
-    if (c == '=') {
-      ++padding;
-      continue;
-    }
-    const std::size_t digit = alphabet.find(c);
-    if (digit == std::string_view::npos || padding != 0) return std::nullopt;
-    bits = (bits << 6U) | digit;
-    const std::size_t place = digits++ % 4;
-    if (place != 0) bytes += static_cast<char>((bits >> (6 - (2 * place))) & 0xFFU);
-  }
-  if (padding > 2 || (digits + padding) % 4 != 0) return std::nullopt;
-  return bytes;
-}
-
 /// A Kubernetes quantity, such as `500m` or `1.5Gi`, in thousandths and rounded up.
 inline std::optional<long double> parse_quantity(std::string_view text) {
   constexpr std::size_t longest = 64;

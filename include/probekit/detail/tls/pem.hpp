@@ -3,14 +3,11 @@
 // Certificates and keys from files, from memory and from the system.
 
 #include <dirent.h>
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
-#include <cerrno>
 #include <cstddef>
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -22,6 +19,7 @@
 #include <probekit/detail/text.hpp>
 #include <probekit/detail/tls/openssl.hpp>
 #include <probekit/error.hpp>
+#include <probekit/file.hpp>
 #include <probekit/tls_options.hpp>
 
 namespace probekit::detail::tls {
@@ -30,8 +28,6 @@ namespace probekit::detail::tls {
 inline constexpr std::size_t max_pem_size = std::size_t{16} << 20U;
 
 using Certificates = std::vector<Owned<X509>>;
-
-inline Error system_error() { return {std::generic_category().message(errno)}; }
 
 inline Error too_large() { return {"larger than 16 MiB"}; }
 
@@ -45,29 +41,21 @@ inline Expected<Owned<BIO>> open_pem(const PemText& pem) {
 /// The whole file, in memory that is wiped when freed.
 inline Expected<Owned<BIO>> open_pem(const PemFile& pem) {
   if (pem.path.find('\0') != std::string::npos) return Error{"the path holds a NUL byte"};
-  // Without O_NONBLOCK, opening a FIFO would wait for a writer.
-  const int descriptor = ::open(pem.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);  // NOLINT
-  if (descriptor < 0) return system_error();
-  const Owned<BIO> file{BIO_new_fd(descriptor, BIO_CLOSE)};
-  if (!file) ::close(descriptor);
-  Owned<BIO> copy{BIO_new(BIO_s_mem())};
-  if (!file || !copy) return Error{"out of memory"};
-  BIO_set_mem_eof_return(copy.get(), 0);
-
-  struct stat facts = {};
-  if (::fstat(descriptor, &facts) != 0) return system_error();
-  if (!S_ISREG(facts.st_mode)) return Error{"not a regular file"};
-  std::array<char, 4096> block{};
-  for (std::size_t total = 0; total <= max_pem_size;) {
-    const int size = BIO_read(file.get(), block.data(), static_cast<int>(block.size()));
-    if (size == 0) return copy;
-    if (size < 0) return system_error();
-    const int kept = BIO_write(copy.get(), block.data(), size);
-    OPENSSL_cleanse(block.data(), block.size());
-    if (kept != size) return Error{"out of memory"};
-    total += static_cast<std::size_t>(size);
+  std::error_code error;
+  // Opening a FIFO would wait for a writer.
+  if (!std::filesystem::is_regular_file(pem.path, error)) {
+    return Error{error ? error.message() : "not a regular file"};
   }
-  return too_large();
+  auto bytes = read_file(pem.path, max_pem_size);
+  if (!bytes && bytes.error() == std::errc::file_too_large) return too_large();
+  if (!bytes) return Error{bytes.error().message()};
+  Owned<BIO> copy{BIO_new(BIO_s_mem())};
+  const int size = static_cast<int>(bytes->size());
+  const bool kept = copy && BIO_write(copy.get(), bytes->data(), size) == size;
+  OPENSSL_cleanse(bytes->data(), bytes->size());
+  if (!kept) return Error{"out of memory"};
+  BIO_set_mem_eof_return(copy.get(), 0);
+  return copy;
 }
 
 template <class... Sources>
