@@ -176,7 +176,6 @@ TEST_CASE("Repeated suspensions excuse only three timeouts in a row") {
         "2s [started], 2s [ready], 8s liveness:U, 10s liveness:F, 10s [liveness_failed]");
 }
 
-// NEW-API
 TEST_CASE("With the excuse turned off, a timeout counts whatever the agent did") {
   Rig rig{{.excuse_stalls = false}};
   SteppedServer server{300ms};
