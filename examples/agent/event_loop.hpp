@@ -6,6 +6,8 @@
 #include <asio/io_context.hpp>
 #include <asio/signal_set.hpp>
 
+#include <probekit/runner.hpp>
+
 #include "process.hpp"
 
 namespace agent {
@@ -14,6 +16,7 @@ namespace agent {
 class EventLoop {
  public:
   EventLoop() {
+    pk::set_child_descriptor_limit(executor(), original_descriptor_limit());
     for (const int signal : stop_signals()) signals_.add(signal);
     await_signal();
   }

@@ -103,7 +103,9 @@ std::vector<FlagGroup> general_flags() {
       {"--back-off DURATION", "Delay of the second restart, then doubled (default: 10s)",
        [](Options& o, Value v) { o.run.back_off = read_interval(v); }},
       {"--max-back-off DURATION", "Longest delay of a restart (default: 5m)",
-       [](Options& o, Value v) { o.run.max_back_off = read_interval(v); }}}},
+       [](Options& o, Value v) { o.run.max_back_off = read_interval(v); }},
+      {"--contain", "End all that the process starts with it, and it with probekit",
+       [](Options& o, Value) { o.run.contain = true; }}}},
     {"Options", verb::check | over_time, sort::any, {
       {"--errors-as-failures", "Fail on an unknown port, unstartable command or broken body",
        [](Options& o, Value) { o.errors_as_failures = true; }}}},

@@ -110,6 +110,7 @@ struct RunFlags {
   std::optional<pk::Duration> grace{};
   std::optional<pk::Duration> back_off{};
   std::optional<pk::Duration> max_back_off{};
+  bool contain = false;
 };
 
 struct ListenAddress {

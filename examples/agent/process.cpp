@@ -1,9 +1,11 @@
 #include "process.hpp"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -24,9 +26,28 @@ std::optional<int> reap_children(pid_t awaited) {
   return found;
 }
 
+rlimit descriptor_limits() {
+  rlimit limits{};
+  ::getrlimit(RLIMIT_NOFILE, &limits);
+  return limits;
+}
+
+/// Sets the soft limit, as far as the hard one allows.
+void limit_descriptors(std::uint64_t soft) {
+  rlimit limits = descriptor_limits();
+  limits.rlim_cur = std::min<std::uint64_t>(soft, limits.rlim_max);
+  ::setrlimit(RLIMIT_NOFILE, &limits);
+}
+
 }  // namespace
 
+std::uint64_t original_descriptor_limit() {
+  static const std::uint64_t original = descriptor_limits().rlim_cur;
+  return original;
+}
+
 void prepare_process() {
+  if (original_descriptor_limit() != RLIM_INFINITY) limit_descriptors(RLIM_INFINITY);
   for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (::fcntl(descriptor, F_GETFD) != -1) continue;
     // The lowest free number is the one that is opened. An empty root has no /dev/null.
@@ -85,6 +106,7 @@ int become(std::vector<std::string> command, const pk::Variables& variables) {
   for (std::string& word : command) argv.push_back(word.data());
   argv.push_back(nullptr);
   std::signal(SIGPIPE, SIG_DFL);
+  limit_descriptors(original_descriptor_limit());
   ::execvp(argv.front(), argv.data());
   const int error = errno;
   say("cannot run " + command.front() + ": " + std::generic_category().message(error));

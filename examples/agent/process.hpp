@@ -2,6 +2,7 @@
 
 // What belongs to the program as a process, and so not to the library.
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,8 +13,12 @@ namespace agent {
 
 /// Undoes what a parent can leave us with: closed standard descriptors, whose numbers sockets would
 /// take; blocked signals; an ignored SIGCHLD, which loses exit statuses. A closed pipe becomes an
-/// error instead of a signal, so that we clean up after it.
+/// error instead of a signal, so that we clean up after it. The soft limit on descriptors is
+/// raised to the hard one.
 void prepare_process();
+
+/// The soft limit on descriptors that we were started with, which is what our children get.
+std::uint64_t original_descriptor_limit();
 
 /// The signals that ask us to stop. SIGHUP is not among them under `nohup`.
 std::vector<int> stop_signals();

@@ -51,6 +51,7 @@ pk::Workload make_workload(Container container, const Options& options) {
   workload.termination_grace = flags.grace.value_or(workload.termination_grace);
   workload.back_off.initial = flags.back_off.value_or(workload.back_off.initial);
   workload.back_off.max = flags.max_back_off.value_or(workload.back_off.max);
+  workload.contain = flags.contain;
   if (options.format == Format::json) workload.output = pk::OutputMode::standard_error;
   tune(workload.probes, options);
   return workload;

@@ -43,6 +43,9 @@ struct Command {
   std::string target_name{};
   /// `Target::labels`.
   Labels labels{};
+  /// End all that it started when it ends, even in other sessions, and end it when this program
+  /// does, even by `SIGKILL`. It overrides `keep_descendants`. Default: neither.
+  bool contain = false;
 };
 
 /// How a command ended, or why there is no telling.

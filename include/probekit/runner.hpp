@@ -1,12 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
+#include <cstdint>
 #include <functional>
+#include <memory>
 #include <utility>
 
 #include <probekit/command.hpp>
 #include <probekit/detail/asio.hpp>
 #include <probekit/detail/io/child_process.hpp>
+#include <probekit/detail/os/owner_process.hpp>
 
 namespace probekit {
 
@@ -22,23 +26,37 @@ concept Runner =
 /// reads from /dev/null, and inherits no other descriptor, no signal mask and no ignored signal.
 struct DefaultRunner {
   /// See `Runner`. A program without a slash is sought in the command's own `PATH`. `SIGKILL` goes
-  /// to the whole process group; any other signal to the leader alone, as in a container. If the
-  /// context is destroyed first, the group is killed.
+  /// to the whole session; any other signal to the leader alone, as in a container. If the
+  /// context is destroyed first, the session is killed.
   SendSignal spawn(const Executor& executor, const Command& command, ProcessEvents events) const {
     return detail::ChildProcess::start(executor, command, std::move(events));
   }
 };
 
+/// Sets the soft `RLIMIT_NOFILE` of the commands that `DefaultRunner` starts from now on in the
+/// executor's context; the hard limit caps it. A program that raises its own limit passes the
+/// original here, since `select` fails on high descriptors. Default: they inherit the program's.
+inline void set_child_descriptor_limit(const Executor& executor, std::uint64_t limit) {
+  detail::service_of<detail::ProcessService>(executor).set_descriptor_limit(
+      static_cast<rlim_t>(std::min<std::uint64_t>(limit, RLIM_INFINITY)));
+}
+
 namespace detail {
 
-/// Any runner, with its type erased.
+/// Any runner, with its type erased. A forked copy of the host sends no signal through it.
 using AnyRunner = std::function<SendSignal(const Executor&, const Command&, ProcessEvents)>;
 
 template <Runner R>
 AnyRunner erase_runner(R runner) {
   return [held = std::move(runner)](const Executor& executor, const Command& command,
                                     ProcessEvents events) mutable -> SendSignal {
-    return held.spawn(executor, command, std::move(events));
+    // Made first, so that nothing can fail once the command runs.
+    const auto send = std::make_shared<SendSignal>();
+    SendSignal guarded = [send, owner = OwnerProcess{}](int signal) {
+      if (*send && owner.is_this_process()) (*send)(signal);
+    };
+    *send = held.spawn(executor, command, std::move(events));
+    return guarded;
   };
 }
 

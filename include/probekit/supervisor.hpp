@@ -8,6 +8,7 @@
 #include <probekit/detail/asio.hpp>
 #include <probekit/detail/completion.hpp>
 #include <probekit/detail/make_command.hpp>
+#include <probekit/detail/os/owner_process.hpp>
 #include <probekit/detail/substitute.hpp>
 #include <probekit/detail/supervisor/keeper.hpp>
 #include <probekit/error.hpp>
@@ -38,12 +39,13 @@ class Supervisor {
   Supervisor(Supervisor&& other) noexcept = default;
   Supervisor& operator=(Supervisor&&) = delete;
 
-  /// Kills the process group at once, with no preStop. No callback comes afterwards; waits that
-  /// are pending complete as cancelled.
+  /// Kills the process and its session at once, with no preStop. No callback comes afterwards;
+  /// waits that are pending complete as cancelled. In a forked copy of the program it kills
+  /// nothing.
   ~Supervisor() {
     if (!audience_) return;
     audience_->dismissed = true;
-    if (const auto keeper = active()) keeper->abandon();
+    if (const auto keeper = active(); keeper && owner_.is_this_process()) keeper->abandon();
   }
 
   /// Where the process's events, hooks, probes and the callbacks run.
@@ -137,12 +139,14 @@ class Supervisor {
     if (!command) return Error{"command: " + command.error().message};
     command->inherit_env = workload.inherit_env;
     command->output = workload.output;
+    command->contain = workload.contain;
     const auto keeper = std::make_shared<detail::Keeper>(monitor_, audience_, workload,
                                                          std::move(*command), std::move(runner));
     Expected<void> added =
         monitor_->add(workload.target.name, workload.target, workload.probes, Start::held);
     if (!added) return added;
     *keeper_ = keeper;
+    owner_ = {};
     keeper->start();
     return {};
   }
@@ -159,6 +163,8 @@ class Supervisor {
   // Shared with the monitor's callbacks, which are made before there is a keeper.
   std::shared_ptr<std::weak_ptr<detail::Keeper>> keeper_;
   std::shared_ptr<Monitor> monitor_;
+  // The process that called `start`.
+  detail::OwnerProcess owner_;
 };
 
 }  // namespace probekit

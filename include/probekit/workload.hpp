@@ -43,6 +43,9 @@ struct Workload {
   /// The least time between the stop signal and `SIGKILL`, however little of the grace period is
   /// left; default the kubelet's 2 s. Zero sets no minimum.
   Duration min_termination_grace{std::chrono::seconds{2}};
+  /// As in a container: all that the process started ends with it, even after `setsid`, and it ends
+  /// when this program does, even by `SIGKILL`. Default: only its session ends with it.
+  bool contain{false};
 };
 
 /// How to stop a process this once.

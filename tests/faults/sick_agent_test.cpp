@@ -13,9 +13,9 @@
 
 TEST_CASE("a shortage in any system call is unknown, and probing recovers") {
   const std::vector<std::pair<std::string_view, int>> shortages{
-      {"socket", EMFILE}, {"socket", ENOBUFS},     {"connect", EAGAIN},    {"connect", ENOBUFS},
-      {"send", ENOBUFS},  {"recv", ENOMEM},        {"epoll_ctl", ENOSPC},  {"epoll_ctl", ENOMEM},
-      {"pipe2", ENFILE},  {"posix_spawn", EAGAIN}, {"posix_spawn", ENOMEM}};
+      {"socket", EMFILE}, {"socket", ENOBUFS}, {"connect", EAGAIN},   {"connect", ENOBUFS},
+      {"send", ENOBUFS},  {"recv", ENOMEM},    {"epoll_ctl", ENOSPC}, {"epoll_ctl", ENOMEM},
+      {"pipe2", ENFILE},  {"vfork", EAGAIN},   {"vfork", ENOMEM}};
   for (const auto& [name, handler] : healthy_checks()) {
     const support::LeakCheck leaks;
     int strikes = 0;

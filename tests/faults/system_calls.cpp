@@ -2,7 +2,6 @@
 
 #include <netdb.h>
 #include <pthread.h>
-#include <spawn.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -44,7 +43,6 @@ extern "C" {
 decltype(::connect) __real_connect;
 decltype(::epoll_ctl) __real_epoll_ctl;
 decltype(::pipe2) __real_pipe2;
-decltype(::posix_spawn) __real_posix_spawn;
 decltype(::pthread_create) __real_pthread_create;
 decltype(::recv) __real_recv;
 decltype(::send) __real_send;
@@ -61,11 +59,8 @@ int __wrap_epoll_ctl(int set, int operation, int descriptor, epoll_event* event)
 
 int __wrap_pipe2(int* ends, int flags) { return fails("pipe2") ? -1 : __real_pipe2(ends, flags); }
 
-int __wrap_posix_spawn(pid_t* pid, const char* path, const posix_spawn_file_actions_t* actions,
-                       const posix_spawnattr_t* attributes, char* const* argv, char* const* env) {
-  const int error = injected("posix_spawn");
-  return error != 0 ? error : __real_posix_spawn(pid, path, actions, attributes, argv, env);
-}
+/// The child of a real `vfork` could not return from here.
+pid_t __wrap_vfork() { return fails("vfork") ? -1 : ::fork(); }
 
 int __wrap_pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*run)(void*),
                           void* argument) {

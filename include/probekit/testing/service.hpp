@@ -9,9 +9,11 @@
 #include <string_view>
 #include <system_error>
 #include <thread>
+#include <tuple>
 #include <utility>
 #include <vector>
 
+#include <probekit/detail/os/owner_process.hpp>
 #include <probekit/detail/supervisor/service_host.hpp>
 #include <probekit/handlers.hpp>
 #include <probekit/runner.hpp>
@@ -41,7 +43,8 @@ struct ServiceOptions {
 };
 
 /// A real process for the length of a scope, in any test framework. A thread of its own collects
-/// the process's output. Its members are safe from any thread.
+/// the process's output. It is contained: see `Workload::contain`. Its members are safe from any
+/// thread.
 class Service {
  public:
   /// Starts the process through `runner`, and returns as soon as it is ready, has exited or has
@@ -57,11 +60,18 @@ class Service {
   Service(Service&& other) noexcept = default;
   Service& operator=(Service&&) = delete;
 
-  /// Stops the process and waits for its end, at which its process group is killed.
+  /// Stops the process, and waits until it and all that it started have ended. In a forked copy of
+  /// the program it does nothing.
   ~Service() {
-    if (!thread_.joinable()) return;
-    host_->stop({});
-    thread_.join();
+    if (!thread_ || !thread_->joinable()) return;
+    if (owner_.is_this_process()) {
+      host_->stop({});
+      thread_->join();
+    } else {
+      // A copy has no such thread, and the locks stay as the fork found them.
+      std::ignore = host_.release();
+      std::ignore = thread_.release();
+    }
   }
 
   /// A pass if it became ready. Otherwise why not, with the end of the process's output: a failure
@@ -105,6 +115,7 @@ class Service {
     made.workload.termination_grace = options.termination_grace;
     made.workload.min_termination_grace = Duration::zero();
     made.workload.output = OutputMode::capture;
+    made.workload.contain = true;
     made.free_ports = std::move(options.free_ports);
     made.ready = std::move(options.ready);
     made.ready_timeout = options.ready_timeout;
@@ -119,17 +130,18 @@ class Service {
     const auto body = [host = host_.get()] { host->run(); };
 #if defined(__cpp_exceptions)
     try {
-      thread_ = std::thread{body};
+      *thread_ = std::thread{body};
     } catch (const std::system_error& error) {
       host_->give_up(Result::unknown(Reason::out_of_resources, error.what()));
     }
 #else
-    thread_ = std::thread{body};
+    *thread_ = std::thread{body};
 #endif
   }
 
   std::unique_ptr<detail::ServiceHost> host_;
-  std::thread thread_;
+  std::unique_ptr<std::thread> thread_ = std::make_unique<std::thread>();
+  detail::OwnerProcess owner_;
 };
 
 }  // namespace probekit::testing

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -25,29 +24,24 @@
 #include <probekit/detail/io/spawn.hpp>
 #include <probekit/detail/on_unwind.hpp>
 #include <probekit/detail/post.hpp>
+#include <probekit/detail/process/process_service.hpp>
+#include <probekit/detail/process/process_tree.hpp>
 
 namespace probekit::detail {
 
-/// One child, from `posix_spawn` until it is reaped. The wait for its exit owns it.
+/// One child, from its start until it is reaped. The wait for its exit owns it.
 class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
  public:
-  ChildProcess(Executor executor, const Command& command, ProcessEvents events)
+  ChildProcess(Executor executor, ProcessService& service, ProcessEvents events)
       : executor_(std::move(executor)),
         events_(std::move(events)),
-        keep_descendants_(command.keep_descendants) {}
-
-  ChildProcess(const ChildProcess&) = delete;
-  ChildProcess& operator=(const ChildProcess&) = delete;
-
-  // NOLINTNEXTLINE(bugprone-exception-escape): only without memory, for a child that will not die
-  ~ChildProcess() {
-    send(SIGKILL);
-    if (pid_ != 0) reap_killed(pid_, process_.get());
-  }
+        tree_(service.session_killer()) {}
 
   static SendSignal start(const Executor& executor, const Command& command, ProcessEvents events) {
-    const auto self = std::make_shared<ChildProcess>(executor, command, std::move(events));
-    if (const auto started = self->launch(command); !started) self->report_soon(started.error());
+    auto& service = service_of<ProcessService>(executor);
+    const auto self = std::make_shared<ChildProcess>(executor, service, std::move(events));
+    const auto started = self->launch(command, {.descriptor_limit = service.descriptor_limit()});
+    if (!started) self->report_soon(started.error());
     return [weak = self->weak_from_this()](int signal) {
       if (const auto child = weak.lock()) child->send(signal);
     };
@@ -63,40 +57,36 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
     return stream == OutputStream::standard_output ? output_ : errors_;
   }
 
-  Expected<void, Exit> launch(const Command& command) {
+  Expected<void, Exit> launch(const Command& command, const SpawnSettings& settings) {
     if (exit_statuses_are_discarded()) {
       return Exit{.error = Reason::agent_error,
                   .message = "this program ignores SIGCHLD, so the exit status would be lost"};
     }
-    const auto pid = spawn(command);
-    if (!pid) {
+    if (auto started = spawn(command, settings); !started) {
       output_.close();
       errors_.close();
-      return pid.error();
+      return started;
     }
-    pid_ = *pid;
     // A quick command has often exited once the other attempts have had their turn.
     post_to(executor_, [self = shared_from_this()] { self->on_exit_ready(); });
     return {};
   }
 
-  Expected<pid_t, Exit> spawn(const Command& command) {
-    SpawnSettings settings;
+  Expected<void, Exit> spawn(const Command& command, SpawnSettings settings) {
     std::array<Descriptor, 2> write_ends;
-    settings.silence(STDIN_FILENO);
     if (command.output == OutputMode::capture) {
       for (const OutputStream stream : streams) {
         const bool is_output = stream == OutputStream::standard_output;
         Descriptor read_end;
         Descriptor& write_end = is_output ? write_ends[0] : write_ends[1];
         if (const int error = open_pipe(read_end, write_end)) return start_fault(error);
-        settings.redirect(is_output ? STDOUT_FILENO : STDERR_FILENO, write_end.get());
+        settings.standard[is_output ? STDOUT_FILENO : STDERR_FILENO] = write_end.get();
         pipe_of(stream).reset(std::move(read_end));
       }
     } else if (command.output == OutputMode::standard_error) {
-      settings.redirect(STDOUT_FILENO, STDERR_FILENO);
+      settings.standard[STDOUT_FILENO] = STDERR_FILENO;
     }
-    return settings.spawn(command);
+    return tree_.start(command, settings);
   }
 
   /// A command that has begun is never killed for want of a descriptor: it may be half done.
@@ -104,6 +94,7 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
     bool watched = false;
     on_unwind([&] { watched = watch_pipes() && watch_process(); }, [this] { poll_later(); });
     if (!watched) poll_later();
+    service_of<ProcessShutdown>(executor_);
   }
 
   bool watch_pipes() {
@@ -118,7 +109,7 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
   bool watch_process() {
     if (!process_) {
       Descriptor process;
-      if (open_process(pid_, process) != 0) return false;
+      if (open_process(tree_.pid(), process) != 0) return false;
       process_.reset(std::move(process));
     }
     return process_.wait(executor_, Pollable::readable,
@@ -175,19 +166,34 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
   }
 
   void on_exit_ready() {
-    if (pid_ == 0) return;
-    siginfo_t info{};
-    // Left unreaped for now: until then its id cannot pass to a stranger's process group.
-    if (::waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT) != 0) {
-      pid_ = 0;
-      return conclude({.error = Reason::agent_error,
-                       .message = "the exit status was lost: this program reaped the child"});
+    if (tree_.has_exited()) return;
+    const std::optional<Exit> exit = tree_.take_exit();
+    if (!exit) return await_exit();
+    settle_later();
+    conclude(*exit);
+  }
+
+  /// Waits for the scan that kills the rest of the session. The exit is reported meanwhile.
+  void settle_later() noexcept {
+    if (!tree_.is_unsettled()) return;
+#if defined(__cpp_exceptions)
+    try {
+      await_scan();
+    } catch (...) {  // NOLINT(bugprone-empty-catch): the tree's destructor does it instead
     }
-    if (info.si_pid == 0) return await_exit();
-    if (!keep_descendants_) send(SIGKILL);
-    reap(std::exchange(pid_, 0));
-    const int signal = info.si_code == CLD_EXITED ? 0 : info.si_status;
-    conclude({.code = signal == 0 ? info.si_status : 128 + signal, .signal = signal});
+#else
+    await_scan();
+#endif
+  }
+
+  void await_scan() {
+    if (!settling_) settling_.emplace(executor_);
+    settling_->expires_after(polling_interval);
+    settling_->async_wait([self = shared_from_this()](asio::error_code error) {
+      if (error) return;
+      self->tree_.settle();
+      self->settle_later();
+    });
   }
 
   void conclude(const Exit& exit) {
@@ -200,7 +206,9 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
     for (const OutputStream stream : streams) {
       drain(stream);
       Pollable& pipe = pipe_of(stream);
-      if (keep_descendants_ && pipe && has_writer(pipe.get())) discard_until_closed(pipe.release());
+      if (tree_.keeps_descendants() && pipe && has_writer(pipe.get())) {
+        discard_until_closed(pipe.release());
+      }
       pipe.close();
     }
   }
@@ -216,21 +224,19 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
   }
 
   void send(int signal) noexcept {
-    if (pid_ == 0) return;
-    if (signal == SIGKILL) keep_descendants_ = false;
-    ::kill(signal == SIGKILL ? -pid_ : pid_, signal);
+    tree_.send(signal);
+    settle_later();
   }
 
   Executor executor_;
   ProcessEvents events_;
   /// Not a `Timer`: a real child does not wait for a virtual clock.
   std::optional<asio::steady_timer> polling_;
+  std::optional<asio::steady_timer> settling_;
   Pollable process_;
   Pollable output_;
   Pollable errors_;
-  /// 0 before the start and once reaped.
-  pid_t pid_ = 0;
-  bool keep_descendants_;
+  ProcessTree tree_;
 };
 
 }  // namespace probekit::detail

@@ -3,7 +3,6 @@
 // Every call that Linux has and POSIX lacks. Those that return an int give 0 or an errno.
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -19,8 +18,6 @@ namespace probekit::detail {
 
 /// Keeps a write to a closed connection from raising SIGPIPE.
 inline constexpr int quiet_send_flags = MSG_NOSIGNAL | MSG_DONTWAIT;
-
-inline constexpr short new_session_flag = POSIX_SPAWN_SETSID;
 
 inline int take_descriptor(int number, Descriptor& owner) noexcept {
   if (number < 0) return errno;
@@ -74,14 +71,6 @@ inline int spare_descriptors_error() noexcept {
 inline int open_process(pid_t pid, Descriptor& process) noexcept {
   // glibc 2.36 declares pidfd_open without C linkage.
   return take_descriptor(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)), process);
-}
-
-inline int add_change_directory(posix_spawn_file_actions_t& actions, const char* path) noexcept {
-  return ::posix_spawn_file_actions_addchdir_np(&actions, path);
-}
-
-inline int add_close_from(posix_spawn_file_actions_t& actions, int first) noexcept {
-  return ::posix_spawn_file_actions_addclosefrom_np(&actions, first);
 }
 
 }  // namespace probekit::detail

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
 #include <csignal>
 #include <utility>
 
@@ -24,20 +23,13 @@ inline bool exit_statuses_are_discarded() noexcept {
   return action.sa_handler == SIG_IGN || (action.sa_flags & SA_NOCLDWAIT) != 0;
 }
 
-/// Waits for one child of ours. True if it is gone.
-inline bool reap(pid_t pid, int flags = 0) noexcept {
-  pid_t reaped = 0;
-  do {
-    reaped = ::waitpid(pid, nullptr, flags);
-  } while (reaped < 0 && errno == EINTR);
-  return reaped != 0;
-}
-
 /// Reaps a child that has been killed, when there is no event loop left to do it. One that is
 /// stuck in the kernel, on a dead mount say, is left to a thread.
-inline void reap_killed(pid_t pid, int process_descriptor) {
+inline void reap_killed(pid_t pid) {
   constexpr int patience_ms = 250;
-  pollfd exit{.fd = process_descriptor, .events = POLLIN, .revents = 0};
+  Descriptor process;
+  open_process(pid, process);
+  pollfd exit{.fd = process.get(), .events = POLLIN, .revents = 0};
   for (int waited_ms = 0; waited_ms < patience_ms; ++waited_ms) {
     if (reap(pid, WNOHANG)) return;
     ::poll(&exit, 1, 1);
@@ -48,15 +40,13 @@ inline void reap_killed(pid_t pid, int process_descriptor) {
 /// Keeps a pipe empty for as long as a hook's daemon writes to it, since closing it would kill
 /// the daemon with SIGPIPE. A `cat` outlives even the agent; without a shell, a thread does it.
 inline void discard_until_closed(Descriptor pipe) {
-  constexpr int passed_as = 3;
   ::fcntl(pipe.get(), F_SETFL, 0);
-  SpawnSettings settings;
-  settings.redirect(passed_as, pipe.get());
-  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
-    settings.silence(standard);
-  const auto shell = settings.spawn(
-      {.argv = {"/bin/sh", "-c", "cat <&3 &"}, .inherit_env = false, .working_directory = "/"},
-      passed_as + 1);
+  // A shell gives a background job /dev/null for input, unless it comes from another descriptor.
+  const auto shell = spawn_command(
+      {.argv = {"/bin/sh", "-c", "exec 3<&0; cat <&3 &"},
+       .inherit_env = false,
+       .working_directory = "/"},
+      {.standard = {pipe.get(), SpawnSettings::null_device, SpawnSettings::null_device}});
   if (shell) {
     // The shell only forks, so this is as brief as the spawn itself.
     reap(*shell);

@@ -1,14 +1,10 @@
 #pragma once
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <csignal>
-#include <cstring>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,7 +13,8 @@
 
 #include <probekit/command.hpp>
 #include <probekit/detail/io/descriptor.hpp>
-#include <probekit/detail/io/linux.hpp>
+#include <probekit/detail/os/spawn.hpp>
+#include <probekit/detail/os/subreaper.hpp>
 #include <probekit/error.hpp>
 
 namespace probekit::detail {
@@ -68,7 +65,7 @@ class Environment {
   std::vector<char*> entries_;
 };
 
-/// `posix_spawnp` would search the agent's PATH, not the command's.
+/// `execvp` would search the agent's PATH, not the command's.
 inline Expected<std::string, Exit> find_program(const Command& command, std::string_view path) {
   const std::string& name = command.argv.front();
   if (name.find('/') != std::string::npos) return name;
@@ -105,73 +102,30 @@ inline Expected<void, Exit> check_representable(const Command& command) {
   return {};
 }
 
-/// What a child starts with, beside its arguments and environment.
-class SpawnSettings {
- public:
-  SpawnSettings() noexcept {
-    ::posix_spawn_file_actions_init(&actions_);
-    ::posix_spawnattr_init(&attributes_);
-    sigset_t signals{};
-    ::sigemptyset(&signals);
-    ::posix_spawnattr_setsigmask(&attributes_, &signals);
-    // sigfillset leaves out glibc's own two signals, which posix_spawn then sets to ignored.
-    std::memset(&signals, 0xFF, sizeof signals);
-    ::posix_spawnattr_setsigdefault(&attributes_, &signals);
-    ::posix_spawnattr_setflags(&attributes_,
-                               POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | new_session_flag);
+/// Starts the command, under `subreaper` if there is one. Gives the id of our child.
+inline Expected<pid_t, Exit> spawn_command(const Command& command, const SpawnSettings& settings,
+                                           Subreaper* subreaper = nullptr) {
+  if (const auto valid = check_representable(command); !valid) return valid.error();
+  const Environment environment{command};
+  const auto program = find_program(command, environment.search_path());
+  if (!program) return program.error();
+  std::vector<char*> argv;
+  argv.reserve(command.argv.size() + 1);
+  // NOLINTNEXTLINE(*-const-cast): exec takes char*, and writes nothing
+  for (const auto& argument : command.argv) argv.push_back(const_cast<char*>(argument.c_str()));
+  argv.push_back(nullptr);
+
+  const SpawnPlan plan{.program = program->c_str(),
+                       .argv = argv.data(),
+                       .environment = environment.entries(),
+                       .working_directory = command.working_directory.c_str(),
+                       .settings = settings};
+  const Spawned child = subreaper != nullptr ? subreaper->spawn(plan) : spawn_process(plan);
+  if (child.error == 0) return child.pid;
+  if (child.failed_step == SpawnStep::change_directory && !is_shortage(child.error)) {
+    return cannot_start("working directory: " + error_text(child.error));
   }
-
-  SpawnSettings(const SpawnSettings&) = delete;
-  SpawnSettings& operator=(const SpawnSettings&) = delete;
-
-  ~SpawnSettings() {
-    ::posix_spawnattr_destroy(&attributes_);
-    ::posix_spawn_file_actions_destroy(&actions_);
-  }
-
-  void redirect(int to, int from) noexcept {
-    note(::posix_spawn_file_actions_adddup2(&actions_, from, to));
-  }
-
-  void silence(int descriptor) noexcept {
-    note(::posix_spawn_file_actions_addopen(&actions_, descriptor, "/dev/null", O_RDWR, 0));
-  }
-
-  /// Starts the command. Descriptors from `first_closed` up are closed in it.
-  Expected<pid_t, Exit> spawn(const Command& command, int first_closed = STDERR_FILENO + 1) {
-    if (const auto valid = check_representable(command); !valid) return valid.error();
-    const Environment environment{command};
-    const auto program = find_program(command, environment.search_path());
-    if (!program) return program.error();
-    const char* const directory = command.working_directory.c_str();
-    if (*directory != '\0') note(add_change_directory(actions_, directory));
-    note(add_close_from(actions_, first_closed));
-    // These fail for want of memory, or with EBADF under a very low limit on descriptors.
-    if (error_ != 0) return Exit{.error = Reason::out_of_resources, .message = error_text(error_)};
-
-    std::vector<char*> argv;
-    argv.reserve(command.argv.size() + 1);
-    // NOLINTNEXTLINE(*-const-cast): exec takes char*, and writes nothing
-    for (const auto& argument : command.argv) argv.push_back(const_cast<char*>(argument.c_str()));
-    argv.push_back(nullptr);
-    pid_t pid = 0;
-    const int error = ::posix_spawn(&pid, program->c_str(), &actions_, &attributes_, argv.data(),
-                                    environment.entries());
-    if (error == 0) return pid;
-    if (!is_shortage(error) && *directory != '\0' && ::access(directory, X_OK) != 0) {
-      return cannot_start("working directory: " + error_text(error));
-    }
-    return start_fault(error);
-  }
-
- private:
-  void note(int error) noexcept {
-    if (error_ == 0) error_ = error;
-  }
-
-  posix_spawn_file_actions_t actions_{};
-  posix_spawnattr_t attributes_{};
-  int error_ = 0;
-};
+  return start_fault(child.error);
+}
 
 }  // namespace probekit::detail
