@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <probekit/detail/asio.hpp>
+#include <probekit/detail/async/initiate.hpp>
 #include <probekit/detail/async/shutdown_hook.hpp>
 #include <probekit/detail/attempt_driver.hpp>
 #include <probekit/detail/blocking.hpp>
@@ -60,16 +61,14 @@ class Prober {
   /// hook. The signature is `void(Result)`. It completes once, never inline, on the handler's
   /// executor. Any type of cancellation ends it as unknown with `Reason::cancelled`. A call while
   /// an attempt is in flight gives unknown, and leaves that attempt alone.
-  template <asio::completion_token_for<void(Result)> Token>
-  auto async_check(Duration timeout, Token&& token) & {
-    return asio::async_initiate<Token, void(Result)>(
-        [this, timeout](auto handler) {
-          const auto slot = asio::get_associated_cancellation_slot(handler);
-          const detail::AttemptHandle started = this->start(
-              timeout, detail::make_completion<Result>(get_executor(), std::move(handler)));
-          detail::forward_cancellation(slot, get_executor(), [started] { started.cancel(); });
-        },
-        token);
+  template <asio::completion_token_for<void(Result)> Token = detail::DefaultToken>
+  auto async_check(Duration timeout, Token&& token = {}) & {
+    return detail::initiate<Result, Token>(*this, token, [this, timeout](auto handler) {
+      const auto slot = asio::get_associated_cancellation_slot(handler);
+      const detail::AttemptHandle started =
+          this->start(timeout, detail::make_completion<Result>(get_executor(), std::move(handler)));
+      detail::forward_cancellation(slot, get_executor(), [started] { started.cancel(); });
+    });
   }
 
   /// Ends the attempt in flight, if any, as unknown with `Reason::cancelled`.

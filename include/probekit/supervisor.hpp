@@ -6,6 +6,7 @@
 
 #include <probekit/command.hpp>
 #include <probekit/detail/asio.hpp>
+#include <probekit/detail/async/initiate.hpp>
 #include <probekit/detail/completion.hpp>
 #include <probekit/detail/make_command.hpp>
 #include <probekit/detail/os/owner_process.hpp>
@@ -83,19 +84,17 @@ class Supervisor {
   /// signature is `void(Exit)`. It completes once, never inline, on the handler's executor, after
   /// the last event. Any type of cancellation ends this wait alone, with `Reason::cancelled` as the
   /// error. Any number may be pending. Before `start`, it completes with `Reason::agent_error`.
-  template <asio::completion_token_for<void(Exit)> Token>
-  auto async_wait(Token&& token) & {
-    return asio::async_initiate<Token, void(Exit)>(
-        [this](auto handler) {
-          const auto slot = asio::get_associated_cancellation_slot(handler);
-          const auto waiter =
-              add_waiter(detail::make_completion<Exit>(get_executor(), std::move(handler)));
-          detail::forward_cancellation(slot, get_executor(), [waiter] {
-            const auto pending = waiter.lock();
-            if (pending) detail::ExitWaiters::complete(*pending, detail::cancelled_exit());
-          });
-        },
-        token);
+  template <asio::completion_token_for<void(Exit)> Token = detail::DefaultToken>
+  auto async_wait(Token&& token = {}) & {
+    return detail::initiate<Exit, Token>(*this, token, [this](auto handler) {
+      const auto slot = asio::get_associated_cancellation_slot(handler);
+      const auto waiter =
+          add_waiter(detail::make_completion<Exit>(get_executor(), std::move(handler)));
+      detail::forward_cancellation(slot, get_executor(), [waiter] {
+        const auto pending = waiter.lock();
+        if (pending) detail::ExitWaiters::complete(*pending, detail::cancelled_exit());
+      });
+    });
   }
 
  private:

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <probekit/detail/asio.hpp>
+#include <probekit/detail/async/initiate.hpp>
 #include <probekit/detail/clock.hpp>
 #include <probekit/duration.hpp>
 
@@ -23,6 +24,9 @@ class Timer {
 
   /// Cancels the waits.
   ~Timer() { leave_virtual_clock(); }
+
+  /// Where handlers run that have no executor of their own.
+  Executor get_executor() noexcept { return timer_.get_executor(); }
 
   /// The time on this timer's clock.
   TimePoint now() const noexcept { return clock_->now(); }
@@ -48,10 +52,11 @@ class Timer {
 
   /// Waits for the expiry. The signature is `void(asio::error_code)`. It completes once, never
   /// inline, on the handler's executor, and obeys the handler's cancellation slot.
-  template <asio::completion_token_for<void(asio::error_code)> Token>
-  auto async_wait(Token&& token) & {
-    return asio::async_initiate<Token, void(asio::error_code)>(
-        [this](auto&& handler) { this->wait(std::forward<decltype(handler)>(handler)); }, token);
+  template <asio::completion_token_for<void(asio::error_code)> Token = detail::DefaultToken>
+  auto async_wait(Token&& token = {}) & {
+    return detail::initiate<asio::error_code, Token>(*this, token, [this](auto&& handler) {
+      this->wait(std::forward<decltype(handler)>(handler));
+    });
   }
 
  private:

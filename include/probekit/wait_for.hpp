@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <probekit/detail/asio.hpp>
+#include <probekit/detail/async/initiate.hpp>
 #include <probekit/detail/async/shutdown_hook.hpp>
 #include <probekit/detail/blocking.hpp>
 #include <probekit/detail/completion.hpp>
@@ -42,18 +43,16 @@ class Waiter {
   /// the handler's executor. Any type of cancellation ends it as unknown with `Reason::cancelled`.
   /// An exception from a callback propagates from the context's `run()` and ends it as unknown. A
   /// call during another wait gives unknown, and leaves that wait alone.
-  template <asio::completion_token_for<void(Result)> Token>
-  auto async_wait(Duration timeout, Token&& token) & {
-    return asio::async_initiate<Token, void(Result)>(
-        [this, timeout](auto handler) {
-          const auto slot = asio::get_associated_cancellation_slot(handler);
-          const std::weak_ptr<detail::Poller> started =
-              start(timeout, detail::make_completion<Result>(get_executor(), std::move(handler)));
-          detail::forward_cancellation(slot, get_executor(), [started] {
-            if (const auto poller = started.lock()) poller->cancel();
-          });
-        },
-        token);
+  template <asio::completion_token_for<void(Result)> Token = detail::DefaultToken>
+  auto async_wait(Duration timeout, Token&& token = {}) & {
+    return detail::initiate<Result, Token>(*this, token, [this, timeout](auto handler) {
+      const auto slot = asio::get_associated_cancellation_slot(handler);
+      const std::weak_ptr<detail::Poller> started =
+          start(timeout, detail::make_completion<Result>(get_executor(), std::move(handler)));
+      detail::forward_cancellation(slot, get_executor(), [started] {
+        if (const auto poller = started.lock()) poller->cancel();
+      });
+    });
   }
 
   /// Ends the wait in progress, if any, as unknown with `Reason::cancelled`.

@@ -11,6 +11,7 @@
 #include <asio/associated_executor.hpp>
 #include <asio/associator.hpp>
 #include <asio/async_result.hpp>
+#include <asio/bind_allocator.hpp>
 #include <asio/bind_cancellation_slot.hpp>
 #include <asio/bind_executor.hpp>
 #include <asio/cancellation_signal.hpp>
@@ -25,12 +26,23 @@
 
 static_assert(ASIO_VERSION >= 102200, "probekit needs Asio 1.22 or later");
 
+#if ASIO_VERSION >= 102400
+#include <asio/deferred.hpp>
+#endif
+
 namespace probekit {
 
 /// Where handlers run. Under several threads it must be a strand, except for `Monitor`.
 using Executor = asio::any_io_executor;
 
 namespace detail {
+
+/// The completion token of a call that gives none. With `void`, a call must give one.
+#if ASIO_VERSION >= 102400
+using DefaultToken = asio::deferred_t;
+#else
+using DefaultToken = void;
+#endif
 
 /// The instance of `Service` that belongs to the executor's context.
 template <class Service>
