@@ -12,6 +12,7 @@
 #include <csignal>
 #include <cstdint>
 #include <exception>
+#include <filesystem>
 #include <iostream>
 #include <map>
 #include <stdexcept>
@@ -205,7 +206,8 @@ bool host(const std::string& scenario) {
   const support::Server https{serve, {.tls = support::ServerTls{}}};
   const support::Nginx nginx;
   const support::StalledPort stalled;
-  std::vector<std::string> command{"/proc/self/exe", "--agent", scenario};
+  std::vector<std::string> command{std::filesystem::read_symlink("/proc/self/exe"), "--agent",
+                                   scenario};
   for (const std::uint16_t port :
        {http.port(), https.port(), nginx.http_port(), nginx.https_port(), stalled.port()}) {
     command.push_back(std::to_string(port));
