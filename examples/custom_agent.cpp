@@ -30,8 +30,8 @@ int main(int argc, char** argv) {
   pk::Metrics metrics;
   const auto count = [&](const pk::AttemptReport& report) { metrics.record(report); };
   pk::Supervisor supervisor{io.get_executor(), {.on_event = say, .on_attempt = count}};
-  const auto server = pk::HealthServer::start(
-      {.monitors = {&supervisor.monitor()}, .metrics = [&] { return metrics.render(); }});
+  const auto server =
+      pk::HealthServer::start({.monitors = {&supervisor.monitor()}, .probe_metrics = &metrics});
   if (!server) return refuse(server.error());
   say("serving on port " + std::to_string(server->port()));
 

@@ -181,6 +181,7 @@ std::optional<Options> parse_command_line(std::vector<std::string> arguments) {
     throw UsageError{"a subcommand is needed"};
   }
   require_one_source(options);
+  if (options.fail_stale && !options.listen) throw UsageError{"--fail-stale needs --listen"};
   return options;
 }
 

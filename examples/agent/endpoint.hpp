@@ -11,17 +11,18 @@
 
 namespace agent {
 
-/// What `--listen` asks for: /livez, /readyz and /metrics. It must go before its monitor.
+/// What `--listen` asks for: /livez, /readyz and /metrics.
 class Endpoint {
  public:
-  Endpoint(const ListenAddress& where, const pk::Monitor& monitor)
+  Endpoint(const Options& options, const pk::Monitor& monitor)
       : server_(or_usage_error(
-            pk::HealthServer::start(monitor.get_executor(),
-                                    {.address = where.address,
-                                     .port = where.port,
-                                     .monitors = {&monitor},
-                                     .metrics = [this] { return metrics_.render(); }}),
+            pk::HealthServer::start(monitor.get_executor(), {.address = options.listen->address,
+                                                             .port = options.listen->port,
+                                                             .monitors = {&monitor},
+                                                             .probe_metrics = &metrics_,
+                                                             .fail_stale = options.fail_stale}),
             "--listen: ")) {
+    const ListenAddress& where = *options.listen;
     const bool v6 = where.address.find(':') != std::string::npos;
     say("listening on http://" + (v6 ? '[' + where.address + ']' : where.address) + ':' +
         std::to_string(server_.port()));

@@ -89,6 +89,8 @@ std::vector<FlagGroup> general_flags() {
        [](Options& o, Value v) { o.listen = read_listen_address(v); }},
       {"--no-stall-excuse", "Count a timeout even if probekit's own stall caused it",
        [](Options& o, Value) { o.excuse_stalls = false; }},
+      {"--fail-stale", "Fail /livez and /readyz if a probe has long had no verdict",
+       [](Options& o, Value) { o.fail_stale = true; }},
       {"--fast-period DURATION", "Retry startup and readiness this often until they pass",
        [](Options& o, Value v) { o.fast_period = read_interval(v); }}}},
     {"Options", verb::watch, sort::any, {

@@ -143,6 +143,7 @@ struct Options {
   std::optional<std::size_t> max_in_flight{};
   bool excuse_stalls = true;
   std::optional<ListenAddress> listen{};
+  bool fail_stale = false;
   /// From `--env-file`, then `--env`.
   pk::Variables variables{};
   pk::ExpandOptions expansion{};

@@ -64,7 +64,7 @@ class Supervising {
 
   int run() {
     pk::Workload workload = make_workload(container_, options_);
-    if (options_.listen) endpoint_.emplace(*options_.listen, supervisor_.monitor());
+    if (options_.listen) endpoint_.emplace(options_, supervisor_.monitor());
     const auto started = supervisor_.start(std::move(workload));
     if (!started) throw UsageError{started.error().message};
     warn_of_setup_errors(supervisor_.monitor(), container_.name);

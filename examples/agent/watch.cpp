@@ -41,7 +41,7 @@ class Watcher {
         shows_table_(options.format == Format::text && Console::output().is_terminal()) {}
 
   int run() {
-    if (options_.listen) endpoint_.emplace(*options_.listen, monitor_);
+    if (options_.listen) endpoint_.emplace(options_, monitor_);
     for (const Container& container : containers_) add(container);
     // Only now, since a bad container must stop us before anything is told.
     for (const Container& container : containers_) {

@@ -14,6 +14,7 @@
 
 namespace probekit {
 
+class Metrics;
 class Monitor;
 
 /// One named line of `/livez` or `/readyz`.
@@ -36,10 +37,12 @@ struct HealthServerOptions {
   /// The checks of `/readyz`, after the built-in `ping`. Default: no more.
   std::vector<HealthCheck> readyz{};
   /// Each target that these have when a request comes is one more check, under its own name: that
-  /// it is live, or that it is ready. They must outlive the server, and not be moved.
-  /// Default: none.
+  /// it is live, or that it is ready. They join as by `HealthServer::add`, so they may be moved or
+  /// destroyed once the server has started. Default: none.
   std::vector<const Monitor*> monitors{};
-  /// Gives the text of `/metrics`, such as `Metrics::render`'s. Default: that path is not found.
+  /// Gives text for `/metrics`. While two or more of its texts, over 4 MiB in all, are still being
+  /// sent, a new client gets the latest of them. Without this or `probe_metrics`, the default, that
+  /// path is not found.
   std::function<std::string()> metrics{};
   /// The most bytes in a request's line and headers; default 16 KiB. More gets 431. Zero is
   /// refused.
@@ -51,6 +54,13 @@ struct HealthServerOptions {
   Duration idle_timeout = std::chrono::seconds{5};
   /// A connection is closed this long after it was accepted; default 30 s. Zero is refused.
   Duration total_timeout = std::chrono::seconds{30};
+  /// Puts the monitors' gauges and these counts on `/metrics`, before the text of `metrics`, which
+  /// must not repeat them. They are written piece by piece as the client reads. The object may be
+  /// destroyed once the server has started. Default: neither is served.
+  const Metrics* probe_metrics = nullptr;
+  /// Whether a target that is `TargetSnapshot::stale` fails its checks. By default it keeps its
+  /// last verdict, and its line in a list only says how old that is.
+  bool fail_stale = false;
 };
 
 }  // namespace probekit

@@ -37,8 +37,10 @@ class HealthServer {
     HealthServer server{bound->port};
     // Asio throws if it finds no descriptors for its reactor.
     const Expected<void> opened = impl::catching([&] {
+      impl::Site site{std::move(options)};
+      server.monitors_ = site.monitors;
       const auto listener =
-          std::make_shared<impl::Listener>(executor, std::move(bound->socket), std::move(options));
+          std::make_shared<impl::Listener>(executor, std::move(bound->socket), std::move(site));
       server.listener_ = listener;
       listener->open();
     });
@@ -69,6 +71,14 @@ class HealthServer {
     if (const auto listener = listener_.lock()) listener->close();
   }
 
+  /// Begins to report a monitor's targets; false if it does already. The server follows a monitor
+  /// that is moved, and forgets one that is destroyed. While the monitor's loop has stopped,
+  /// `/livez` and `/readyz` fail. Safe from any thread, and from inside a check or a callback.
+  bool add(const Monitor& monitor) { return monitors_->add(monitor); }
+
+  /// Leaves a monitor out of later requests; false if it was not reported. As safe as `add`.
+  bool remove(const Monitor& monitor) { return monitors_->remove(monitor); }
+
   /// The port that it listens on.
   [[nodiscard]] std::uint16_t port() const noexcept { return port_; }
 
@@ -77,6 +87,7 @@ class HealthServer {
 
   std::unique_ptr<detail::health::ServingThread> thread_;
   std::weak_ptr<detail::health::Listener> listener_;
+  std::shared_ptr<detail::health::MonitorSet> monitors_;
   std::uint16_t port_;
 };
 

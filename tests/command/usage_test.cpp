@@ -64,6 +64,7 @@ TEST_CASE("bad usage exits with 2, and names the cause") {
       {{"list", "-f", "-", "--max-size", "0"}, "such as 512Mi"},
       {{"watch", "-f", "-", "--listen", "[::1]"}, "needs a port"},
       {{"watch", "-f", "-", "--listen", "::1:0"}, "brackets"},
+      {{"watch", "-f", "-", "--fail-stale"}, "needs --listen"},
       {{"run", "-f", "-", "--port", "80"}, "FROM=TO"},
   };
   for (const auto& [arguments, cause] : cases) {

@@ -4,11 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
-#include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include <probekit/detail/health/response.hpp>
 #include <probekit/detail/health/routes.hpp>
 #include <probekit/detail/health/series.hpp>
 
@@ -32,16 +31,8 @@ bool is_text(std::string_view text) {
 
 std::string reply_when_fed(std::string_view input, std::size_t step) {
   const std::string odd{input.substr(input.size() / 2)};
-  const health::Site site{
-      .checks =
-          [&odd](health::Question question, std::optional<std::string_view>) {
-            std::vector<pk::HealthCheck> checks{{"ping", [] { return pk::Expected<void>{}; }}};
-            const auto fail = [&odd] { return pk::Error{odd}; };
-            if (question == health::Question::ready) checks.push_back({"db", fail});
-            if (question == health::Question::ready) checks.push_back({odd, fail});
-            return checks;
-          },
-      .metrics = [] { return "up 1\n"; }};
+  const auto fail = [&odd] { return pk::Error{odd}; };
+  health::Site site{{.readyz = {{"db", fail}, {odd, fail}}, .metrics = [] { return "up 1\n"; }}};
   health::RequestReader reader{request_limit};
   for (std::size_t at = 0; at < input.size(); at += step) reader.feed(input.substr(at, step));
   if (reader.state() == health::RequestReader::State::reading) {
@@ -50,11 +41,18 @@ std::string reply_when_fed(std::string_view input, std::size_t step) {
   }
   require(reader.target().size() <= request_limit);
 
-  const health::Reply reply = health::reply_to(site, reader);
-  require(is_text(reply.body) && std::count(reply.body.begin(), reply.body.end(), '\n') <= 5);
-  const std::string bytes = health::respond(site, reader);
+  health::Response response{health::reply_to(site, reader), reader.method()};
+  std::string bytes;
+  while (!response.done()) {
+    const std::string_view piece = response.next().substr(0, step);
+    bytes += piece;
+    response.consume(piece.size());
+  }
   const std::string_view body = std::string_view{bytes}.substr(bytes.find("\r\n\r\n") + 4);
-  require(reader.method() == health::Method::head ? body.empty() : body == reply.body);
+  require(is_text(body) && std::count(body.begin(), body.end(), '\n') <= 5);
+  const std::string length = "Content-Length: " + std::to_string(body.size()) + "\r\n";
+  require(reader.method() == health::Method::head ? body.empty()
+                                                  : bytes.find(length) != std::string::npos);
   return reader.state() == health::RequestReader::State::complete ? bytes : std::string{};
 }
 

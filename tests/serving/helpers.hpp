@@ -5,14 +5,18 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include <probekit/health_server.hpp>
+#include <probekit/testing/virtual_clock.hpp>
 
 #include "support/catch.hpp"
+#include "support/eventually.hpp"
 #include "support/ports.hpp"
+#include "support/resources.hpp"
 
 namespace serving {
 
@@ -63,6 +67,7 @@ class Client {
   }
 
   std::string read_all() const {
+    if (!connected()) return "not connected";
     std::string all;
     std::array<char, 65536> buffer{};
     while (has_news(20s)) {
@@ -82,5 +87,64 @@ inline std::string ask(std::uint16_t port, std::string_view target) {
   client.send(request_for(target));
   return summary(client.read_all());
 }
+
+/// A server on virtual time, which runs only when the test lets it.
+struct Stepped {
+  explicit Stepped(pk::HealthServerOptions options = {})
+      : server{started(pk::HealthServer::start(io.get_executor(), std::move(options)))} {}
+
+  /// Runs the server, with no time passing, until `condition` holds.
+  template <class Condition>
+  bool until(Condition condition) {
+    return support::eventually(
+        [&] {
+          clock.advance(0s);
+          return condition();
+        },
+        120s);
+  }
+
+  bool until_news(const Client& client) {
+    return until([&] { return client.has_news(); });
+  }
+
+  /// A client that the server has accepted.
+  Client accepted() {
+    const int before = support::Resources::now().descriptors;
+    Client client{server->port()};
+    REQUIRE(until([&] { return support::Resources::now().descriptors == before + 2; }));
+    return client;
+  }
+
+  /// The whole reply to a request.
+  std::string exchange(std::string_view request) {
+    const Client client{server->port()};
+    client.send(request);
+    return read_all(client);
+  }
+
+  std::string ask(std::string_view target) { return summary(exchange(request_for(target))); }
+
+  /// Runs the server until `client` has read to the end. A reset adds "<reset>".
+  std::string read_all(const Client& client) {
+    std::string all;
+    std::array<char, 65536> buffer{};
+    REQUIRE(until([&] {
+      while (client.has_news()) {
+        const ssize_t size = ::recv(client.descriptor(), buffer.data(), buffer.size(), 0);
+        if (size < 0) all += "<reset>";
+        if (size <= 0) return true;
+        all.append(buffer.data(), static_cast<std::size_t>(size));
+        clock.advance(0s);
+      }
+      return false;
+    }));
+    return all;
+  }
+
+  asio::io_context io;
+  pk::testing::VirtualClock clock{io};
+  std::optional<pk::HealthServer> server;
+};
 
 }  // namespace serving

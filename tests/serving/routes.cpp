@@ -3,7 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include <probekit/detail/health/make_site.hpp>
+#include <probekit/detail/health/response.hpp>
+#include <probekit/detail/health/routes.hpp>
 #include <probekit/testing/fakes.hpp>
 #include <probekit/testing/virtual_clock.hpp>
 
@@ -14,10 +15,22 @@ namespace {
 
 namespace health = pk::detail::health;
 
-std::string raw_answer(const pk::HealthServerOptions& options, std::string_view request) {
-  health::RequestReader reader{options.max_request_size};
+std::string raw_answer(health::Site& site, std::string_view request) {
+  health::RequestReader reader{site.options.max_request_size};
   if (reader.feed(request) == health::RequestReader::State::reading) return "incomplete";
-  return health::respond(health::make_site(options), reader);
+  health::Response response{health::reply_to(site, reader), reader.method()};
+  std::string bytes;
+  while (!response.done()) {
+    const std::string_view piece = response.next();
+    bytes += piece;
+    response.consume(piece.size());
+  }
+  return bytes;
+}
+
+std::string raw_answer(const pk::HealthServerOptions& options, std::string_view request) {
+  health::Site site{options};
+  return raw_answer(site, request);
 }
 
 std::string answer(const pk::HealthServerOptions& options, std::string_view target) {
@@ -81,10 +94,10 @@ TEST_CASE("each check has a path of its own, which gives the reason") {
 }
 
 TEST_CASE("a check keeps its state between requests") {
-  const pk::HealthServerOptions options{
-      .livez = {{"n", [n = 0]() mutable { return pk::Error{std::to_string(++n)}; }}}};
-  CHECK_THAT(answer(options, "/livez/n"), EndsWith(": 1\n"));
-  CHECK_THAT(answer(options, "/livez/n"), EndsWith(": 2\n"));
+  health::Site site{
+      {.livez = {{"n", [n = 0]() mutable { return pk::Error{std::to_string(++n)}; }}}}};
+  CHECK_THAT(raw_answer(site, request_for("/livez/n")), EndsWith(": 1\n"));
+  CHECK_THAT(raw_answer(site, request_for("/livez/n")), EndsWith(": 2\n"));
 }
 
 TEST_CASE("names and reasons cannot add a line or drive a terminal") {

@@ -14,7 +14,6 @@
 
 #include <probekit/http_get.hpp>
 #include <probekit/testing/fakes.hpp>
-#include <probekit/testing/virtual_clock.hpp>
 
 #include "helpers.hpp"
 #include "support/eventually.hpp"
@@ -22,37 +21,6 @@
 
 namespace serving {
 namespace {
-
-/// A server on virtual time, which runs only when the test lets it.
-struct Stepped {
-  explicit Stepped(pk::HealthServerOptions options = {})
-      : server{started(pk::HealthServer::start(io.get_executor(), std::move(options)))} {}
-
-  /// Runs the server, with no time passing, until `condition` holds.
-  template <class Condition>
-  bool until(Condition condition) {
-    return support::eventually([&] {
-      clock.advance(0s);
-      return condition();
-    });
-  }
-
-  bool until_news(const Client& client) {
-    return until([&] { return client.has_news(); });
-  }
-
-  /// A client that the server has accepted.
-  Client accepted() {
-    const int before = support::Resources::now().descriptors;
-    Client client{server->port()};
-    REQUIRE(until([&] { return support::Resources::now().descriptors == before + 2; }));
-    return client;
-  }
-
-  asio::io_context io;
-  pk::testing::VirtualClock clock{io};
-  std::optional<pk::HealthServer> server;
-};
 
 std::string large_page() { return std::string(std::size_t{24} << 20U, 'x'); }
 

@@ -8,11 +8,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <utility>
 
 #include <probekit/detail/health/request_reader.hpp>
+#include <probekit/detail/health/response.hpp>
 #include <probekit/detail/health/routes.hpp>
 #include <probekit/detail/io/linux.hpp>
 #include <probekit/detail/io/pollable.hpp>
@@ -44,19 +44,20 @@ class Connection {
 
   TimePoint deadline() const noexcept { return std::min(end_, later(last_byte_, idle_timeout_)); }
 
-  /// When it was accepted, or last took some of its reply. Dribbling a request is no progress.
+  /// When it was accepted, or its reply last moved on. Dribbling a request is no progress.
   TimePoint last_progress() const noexcept { return last_progress_; }
 
-  /// Reads and writes at most once, so that no client keeps the executor to itself.
-  Need advance(const Site& site) {
-    if (phase_ == Phase::replying) return send();
+  /// Reads once, and takes at most `steps` steps of the reply, so that no client keeps the executor
+  /// to itself.
+  Need advance(Site& site, std::size_t steps) {
+    if (phase_ == Phase::replying) return send(steps);
     std::array<char, 4096> buffer{};
     const ssize_t size = ::recv(socket_.get(), buffer.data(), buffer.size(), 0);
     if (size < 0 && can_wait()) return Pollable::readable;
     if (size <= 0) return std::nullopt;
     last_byte_ = timer_.now();
     const std::string_view bytes{buffer.data(), static_cast<std::size_t>(size)};
-    return phase_ == Phase::reading ? read(site, bytes) : discard(bytes);
+    return phase_ == Phase::reading ? read(site, bytes, steps) : discard(bytes);
   }
 
  private:
@@ -66,24 +67,37 @@ class Connection {
 
   static bool can_wait() noexcept { return errno == EAGAIN || errno == EINTR; }
 
-  Need read(const Site& site, std::string_view bytes) {
+  Need read(Site& site, std::string_view bytes, std::size_t steps) {
     if (request_.feed(bytes) == RequestReader::State::reading) return Pollable::readable;
-    reply_ = respond(site, request_);
+    response_.emplace(reply_to(site, request_), request_.method());
     phase_ = Phase::replying;
-    return send();
+    return send(steps);
   }
 
-  Need send() {
-    const std::string_view rest = std::string_view{reply_}.substr(sent_);
-    const ssize_t size = ::send(socket_.get(), rest.data(), rest.size(), quiet_send_flags);
-    if (size < 0) return can_wait() ? Need{Pollable::writable} : std::nullopt;
-    last_byte_ = last_progress_ = timer_.now();
-    sent_ += static_cast<std::size_t>(size);
-    if (sent_ < reply_.size()) return Pollable::writable;
-    std::string{}.swap(reply_);
+  // Out of steps, it waits for a socket that is writable already, which gives the loop a turn.
+  Need send(std::size_t steps) {
+    for (; steps > 0 && !response_->done(); --steps) {
+      if (const std::string_view bytes = response_->next(); !bytes.empty()) {
+        reset_on_close(response_->ends_by_closing());
+        const ssize_t size = ::send(socket_.get(), bytes.data(), bytes.size(), quiet_send_flags);
+        if (size < 0) return can_wait() ? Need{Pollable::writable} : std::nullopt;
+        response_->consume(static_cast<std::size_t>(size));
+      }
+      last_byte_ = last_progress_ = timer_.now();
+    }
+    if (!response_->done()) return Pollable::writable;
+    response_.reset();
+    reset_on_close(false);
     ::shutdown(socket_.get(), SHUT_WR);
     phase_ = Phase::discarding;
     return Pollable::readable;
+  }
+
+  // A body without a length that is cut short must not pass for a whole one.
+  void reset_on_close(bool on) noexcept {
+    if (std::exchange(resets_on_close_, on) == on) return;
+    const linger option{.l_onoff = on ? 1 : 0, .l_linger = 0};
+    ::setsockopt(socket_.get(), SOL_SOCKET, SO_LINGER, &option, sizeof option);
   }
 
   Need discard(std::string_view bytes) noexcept {
@@ -98,10 +112,10 @@ class Connection {
   TimePoint last_byte_;
   TimePoint last_progress_;
   TimePoint end_;
-  std::string reply_;
-  std::size_t sent_ = 0;
+  std::optional<Response> response_;
   std::size_t discarded_ = 0;
   Phase phase_ = Phase::reading;
+  bool resets_on_close_ = false;
 };
 
 }  // namespace probekit::detail::health

@@ -5,16 +5,18 @@
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 
 #include <probekit/detail/asio.hpp>
 #include <probekit/detail/health/connection.hpp>
-#include <probekit/detail/health/make_site.hpp>
+#include <probekit/detail/health/site.hpp>
 #include <probekit/detail/io/address.hpp>
 #include <probekit/detail/io/binding.hpp>
 #include <probekit/detail/io/linux.hpp>
@@ -30,6 +32,9 @@ inline constexpr Duration accept_pause = std::chrono::milliseconds{50};
 
 /// In a full server, a connection that has made no progress for this long gives way to a new one.
 inline constexpr Duration patience_when_full = std::chrono::milliseconds{250};
+
+/// The steps of replies in one turn of the loop. Clients share them, but each gets at least one.
+inline constexpr std::size_t steps_per_turn = 16;
 
 struct BoundSocket {
   Descriptor socket;
@@ -60,12 +65,8 @@ inline Expected<BoundSocket> bind_and_listen(const std::string& address, std::ui
 /// Each runs under the lock, which is why it needs no strand and any thread may close it.
 class Listener : public std::enable_shared_from_this<Listener> {
  public:
-  Listener(const Executor& executor, Descriptor socket, HealthServerOptions options)
-      : executor_(executor),
-        options_(std::move(options)),
-        site_(make_site(options_)),
-        socket_(std::move(socket)),
-        pause_(executor) {}
+  Listener(const Executor& executor, Descriptor socket, Site site)
+      : executor_(executor), site_(std::move(site)), socket_(std::move(socket)), pause_(executor) {}
 
   void open() {
     const std::lock_guard lock{mutex_};
@@ -78,7 +79,7 @@ class Listener : public std::enable_shared_from_this<Listener> {
     socket_.close();
     pause_.cancel();
     connections_.clear();
-    options_ = {};
+    site_.reset();
   }
 
  private:
@@ -114,13 +115,13 @@ class Listener : public std::enable_shared_from_this<Listener> {
     on_unwind([this] { await_client(); }, [this] { pause(); });
     if (!client) return;
     const Id id = next_id_++;
-    connections_.try_emplace(id, executor_, std::move(client), options_);
+    connections_.try_emplace(id, executor_, std::move(client), site_->options);
     serve(id);
   }
 
   // Clients that only hold connections open must not make a liveness probe time out.
   bool make_room() {
-    if (connections_.size() < options_.max_connections) return true;
+    if (connections_.size() < site_->options.max_connections) return true;
     const auto slowest = std::min_element(
         connections_.begin(), connections_.end(),
         [](auto& a, auto& b) { return a.second.last_progress() < b.second.last_progress(); });
@@ -139,7 +140,8 @@ class Listener : public std::enable_shared_from_this<Listener> {
   }
 
   bool advance(Id id, Connection& connection) {
-    const Connection::Need need = connection.advance(site_);
+    const std::size_t steps = std::max<std::size_t>(steps_per_turn / connections_.size(), 1);
+    const Connection::Need need = connection.advance(*site_, steps);
     if (!need || connection.timer().now() >= connection.deadline()) return false;
     connection.timer().expires_at(connection.deadline());
     connection.timer().async_wait(handler([id](Listener& self) { self.on_deadline(id); }));
@@ -155,8 +157,7 @@ class Listener : public std::enable_shared_from_this<Listener> {
 
   std::mutex mutex_;
   Executor executor_;
-  HealthServerOptions options_;
-  Site site_;
+  std::optional<Site> site_;
   Pollable socket_;
   Timer pause_;
   std::map<Id, Connection> connections_;

@@ -11,8 +11,6 @@
 #include <memory>
 #include <string>
 #include <string_view>
-#include <utility>
-#include <vector>
 
 #include <probekit/detail/text.hpp>
 #include <probekit/monitor_events.hpp>
@@ -82,14 +80,16 @@ struct Identity {
   }
 };
 
-inline Identity<std::string_view> identity_of(const AttemptReport& report) {
-  const auto label = [&report](std::string_view key, std::string_view otherwise = {}) {
-    const auto found = report.labels.find(key);
-    return found == report.labels.end() ? otherwise : std::string_view{found->second};
+inline Identity<std::string_view> identity_of(std::string_view name, const Labels& labels) {
+  const auto label = [&labels](std::string_view key, std::string_view otherwise = {}) {
+    const auto found = labels.find(key);
+    return found == labels.end() ? otherwise : std::string_view{found->second};
   };
-  return {report.name, label("container", report.name), label("namespace"), label("pod"),
-          label("pod_uid")};
+  return {name, label("container", name), label("namespace"), label("pod"), label("pod_uid")};
 }
+
+/// Makes `cursor` the first string that sorts after `name`.
+inline void move_past(std::string& cursor, std::string_view name) { cursor.assign(name) += '\0'; }
 
 /// Copies without allocating, so that a scrape holds up attempts only briefly.
 struct Series {
@@ -178,25 +178,32 @@ inline void append_histogram(std::string& text, const Series& series, ProbeKind 
   append_sample(text, "prober_probe_duration_seconds_count", labels, {}, counts.timed());
 }
 
-inline std::string render(std::vector<Series> all) {
-  std::sort(all.begin(), all.end(), [](const Series& a, const Series& b) {
-    return a.identity->target < b.identity->target;
-  });
-  std::string text;
-  const auto append_all = [&](void (*append)(std::string&, const Series&, ProbeKind)) {
-    for (const Series& series : all) {
-      for (const ProbeKind kind : probe_kinds) {
-        if (!series[kind].empty()) append(text, series, kind);
-      }
-    }
-  };
-  text += "# HELP prober_probe_duration_seconds Time taken by attempts that did not fail.\n";
-  text += "# TYPE prober_probe_duration_seconds histogram\n";
-  append_all(append_histogram);
-  text += "# HELP prober_probe_total Attempts of startup, liveness and readiness probes.\n";
-  text += "# TYPE prober_probe_total counter\n";
-  append_all(append_counters);
-  return text;
+struct Heading {
+  std::string_view name;
+  std::string_view help;
+  std::string_view type = "gauge";
+};
+
+inline void append_heading(std::string& text, const Heading& heading) {
+  text.append("# HELP ").append(heading.name).append(" ").append(heading.help);
+  text.append("\n# TYPE ").append(heading.name).append(" ").append(heading.type).append("\n");
+}
+
+struct SeriesFamily {
+  Heading heading;
+  void (*append)(std::string&, const Series&, ProbeKind);
+};
+
+inline constexpr std::array<SeriesFamily, 2> series_families{
+    {{{"prober_probe_duration_seconds", "Time taken by attempts that did not fail.", "histogram"},
+      append_histogram},
+     {{"prober_probe_total", "Attempts of startup, liveness and readiness probes.", "counter"},
+      append_counters}}};
+
+inline void append_series(std::string& text, const SeriesFamily& family, const Series& series) {
+  for (const ProbeKind kind : probe_kinds) {
+    if (!series[kind].empty()) family.append(text, series, kind);
+  }
 }
 
 }  // namespace probekit::detail::health

@@ -1,60 +1,48 @@
 #pragma once
 
-#include <array>
 #include <concepts>
 #include <cstddef>
-#include <functional>
+#include <map>
 #include <memory>
 #include <string_view>
-#include <unordered_map>
 
 #include <probekit/detail/monitor/entry.hpp>
 
 namespace probekit::detail::monitoring {
 
-/// Entries by name. It is many hash tables, which grow one at a time: a single one with 100,000
-/// entries would hold up every probe for 20 ms while it rehashed.
+/// Entries in order of name. It is a tree, so that a reader can let go of the lock and resume at a
+/// name, and because a hash table of 100,000 entries holds up every probe while it rehashes.
 class NameIndex {
  public:
-  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] std::size_t size() const noexcept { return entries_.size(); }
 
   [[nodiscard]] Entry* find(std::string_view name) const {
-    const Shard& shard = shards_.at(shard_of(name));
-    const auto found = shard.find(name);
-    return found == shard.end() ? nullptr : found->second.get();
+    const auto found = entries_.find(name);
+    return found == entries_.end() ? nullptr : found->second.get();
   }
 
   /// Its name must be new.
-  void insert(const std::shared_ptr<Entry>& entry) {
-    shards_.at(shard_of(entry->name)).emplace(entry->name, entry);
-    ++size_;
-  }
+  void insert(const std::shared_ptr<Entry>& entry) { entries_.emplace(entry->name, entry); }
 
   /// This may destroy `entry`, which must be here.
-  void erase(const Entry& entry) {
-    Shard& shard = shards_.at(shard_of(entry.name));
-    shard.erase(shard.find(entry.name));
-    --size_;
-  }
+  void erase(const Entry& entry) { entries_.erase(entries_.find(entry.name)); }
 
   template <std::invocable<Entry&> Visit>
   void for_each(Visit visit) const {
-    for (const Shard& shard : shards_) {
-      for (const auto& [name, entry] : shard) visit(*entry);
+    for (const auto& [name, entry] : entries_) visit(*entry);
+  }
+
+  /// Visits at most `count` entries, from the first whose name is not before `from`.
+  template <std::invocable<Entry&> Visit>
+  void for_page(std::string_view from, std::size_t count, Visit visit) const {
+    for (auto at = entries_.lower_bound(from); at != entries_.end() && count > 0; ++at, --count) {
+      visit(*at->second);
     }
   }
 
  private:
   // Each key views the name in its entry.
-  using Shard = std::unordered_map<std::string_view, std::shared_ptr<Entry>>;
-  static constexpr std::size_t shard_count = 64;
-
-  static std::size_t shard_of(std::string_view name) noexcept {
-    return std::hash<std::string_view>{}(name) % shard_count;
-  }
-
-  std::array<Shard, shard_count> shards_;
-  std::size_t size_{0};
+  std::map<std::string_view, std::shared_ptr<Entry>> entries_;
 };
 
 }  // namespace probekit::detail::monitoring
