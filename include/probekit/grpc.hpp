@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include <probekit/detail/io/grpc_attempt.hpp>
+#include <probekit/detail/grpc/protocol.hpp>
 #include <probekit/detail/io/route.hpp>
 #include <probekit/dialer.hpp>
 #include <probekit/header.hpp>

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include <probekit/detail/http/make_plan.hpp>
+#include <probekit/detail/http/prepare.hpp>
 #include <probekit/detail/http/url_template.hpp>
-#include <probekit/detail/io/http_attempt.hpp>
 #include <probekit/dialer.hpp>
 #include <probekit/error.hpp>
 #include <probekit/header.hpp>

@@ -10,12 +10,12 @@
 #include <probekit/detail/completion.hpp>
 #include <probekit/detail/make_command.hpp>
 #include <probekit/detail/os/owner_process.hpp>
-#include <probekit/detail/substitute.hpp>
 #include <probekit/detail/supervisor/keeper.hpp>
 #include <probekit/error.hpp>
 #include <probekit/lifecycle.hpp>
 #include <probekit/monitor.hpp>
 #include <probekit/runner.hpp>
+#include <probekit/substitution.hpp>
 #include <probekit/supervisor_events.hpp>
 #include <probekit/workload.hpp>
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include <probekit/detail/io/route.hpp>
-#include <probekit/detail/io/tcp_attempt.hpp>
+#include <probekit/detail/tcp/protocol.hpp>
 #include <probekit/dialer.hpp>
 #include <probekit/match.hpp>
 #include <probekit/prober.hpp>

@@ -3,8 +3,8 @@
 #include <utility>
 #include <vector>
 
-#include <probekit/detail/substitute.hpp>
 #include <probekit/expand.hpp>
+#include <probekit/substitution.hpp>
 
 #include "support/catch.hpp"
 

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include <probekit/command.hpp>
-#include <probekit/detail/substitute.hpp>
 #include <probekit/error.hpp>
 #include <probekit/result.hpp>
+#include <probekit/substitution.hpp>
 #include <probekit/target.hpp>
 
 namespace probekit::detail {

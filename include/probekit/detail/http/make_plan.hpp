@@ -13,10 +13,10 @@
 #include <probekit/detail/http/plan.hpp>
 #include <probekit/detail/http/url_template.hpp>
 #include <probekit/detail/secrets.hpp>
-#include <probekit/detail/substitute.hpp>
 #include <probekit/error.hpp>
 #include <probekit/header.hpp>
 #include <probekit/result.hpp>
+#include <probekit/substitution.hpp>
 #include <probekit/target.hpp>
 
 namespace probekit::detail::http {

@@ -13,10 +13,10 @@
 #include <probekit/detail/expansion.hpp>
 #include <probekit/detail/http/percent.hpp>
 #include <probekit/detail/http/url.hpp>
-#include <probekit/detail/substitute.hpp>
 #include <probekit/error.hpp>
 #include <probekit/expand.hpp>
 #include <probekit/http_options.hpp>
+#include <probekit/substitution.hpp>
 #include <probekit/target.hpp>
 
 namespace probekit::detail::http {

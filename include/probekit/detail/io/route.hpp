@@ -8,11 +8,11 @@
 
 #include <probekit/detail/faults.hpp>
 #include <probekit/detail/io/any_dialer.hpp>
-#include <probekit/detail/substitute.hpp>
 #include <probekit/detail/text.hpp>
 #include <probekit/error.hpp>
 #include <probekit/result.hpp>
 #include <probekit/socket_options.hpp>
+#include <probekit/substitution.hpp>
 #include <probekit/target.hpp>
 
 namespace probekit::detail {

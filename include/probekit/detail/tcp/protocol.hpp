@@ -7,8 +7,8 @@
 #include <utility>
 
 #include <probekit/detail/faults.hpp>
-#include <probekit/detail/io/network_attempt.hpp>
 #include <probekit/detail/io/route.hpp>
+#include <probekit/detail/net/network_attempt.hpp>
 #include <probekit/detail/text.hpp>
 #include <probekit/match.hpp>
 #include <probekit/result.hpp>

@@ -10,8 +10,8 @@
 
 #include <probekit/detail/http/exchange.hpp>
 #include <probekit/detail/http/make_plan.hpp>
-#include <probekit/detail/io/network_attempt.hpp>
 #include <probekit/detail/io/route.hpp>
+#include <probekit/detail/net/network_attempt.hpp>
 #include <probekit/detail/secrets.hpp>
 #include <probekit/strategy.hpp>
 #include <probekit/tls.hpp>

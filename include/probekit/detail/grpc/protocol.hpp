@@ -11,14 +11,14 @@
 
 #include <probekit/detail/grpc/back_off.hpp>
 #include <probekit/detail/grpc/call.hpp>
-#include <probekit/detail/io/network_attempt.hpp>
 #include <probekit/detail/io/route.hpp>
+#include <probekit/detail/net/network_attempt.hpp>
 #include <probekit/detail/secrets.hpp>
-#include <probekit/detail/substitute.hpp>
 #include <probekit/detail/text.hpp>
 #include <probekit/header.hpp>
 #include <probekit/result.hpp>
 #include <probekit/strategy.hpp>
+#include <probekit/substitution.hpp>
 #include <probekit/timer.hpp>
 
 namespace probekit::detail {
