@@ -58,9 +58,9 @@ void parse_http_reply(benchmark::State& state) {
   const auto plan = plan_healthz();
   repeat(state, [&] {
     http::Exchange exchange{*plan};
-    exchange.start();
+    exchange.on_start({});
     exchange.on_connected({});
-    return exchange.on_data(reply) == http::Next::finish && exchange.take_result().code == 200;
+    return exchange.on_data({.bytes = reply}).result.code == 200;
   });
 }
 

@@ -29,18 +29,21 @@ concept VerdictFunction = std::invocable<F&> && std::copy_constructible<F> &&
                            std::same_as<std::invoke_result_t<F&>, bool>);
 
 template <VerdictFunction F>
+Result verdict_of(F& function) {
+  if constexpr (std::same_as<std::invoke_result_t<F&>, bool>) {
+    return function() ? Result::success()
+                      : Result::failure(Reason::mismatch, "the function returned false");
+  } else {
+    return function();
+  }
+}
+
+template <VerdictFunction F>
 struct FunctionStrategy {
   F function;
 
   PreparedCheck prepare(const Setup& /*setup*/) const {
-    return [call = function](const Attempt& attempt) mutable {
-      if constexpr (std::same_as<std::invoke_result_t<F&>, bool>) {
-        attempt.finish(call() ? Result::success()
-                              : Result::failure(Reason::mismatch, "the function returned false"));
-      } else {
-        attempt.finish(call());
-      }
-    };
+    return [call = function](const Attempt& attempt) mutable { attempt.finish(verdict_of(call)); };
   }
 };
 

@@ -16,7 +16,7 @@
 namespace probekit {
 
 /// A probe or hook that runs a command, without a shell, and judges it at its exit. A probe's
-/// process group is killed then, or at the deadline; what a hook started lives on.
+/// session is killed then, or at the deadline; what a hook started lives on.
 template <Runner R = DefaultRunner>
 struct BasicExec {
   /// How to start it.

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include <probekit/detail/grpc/protocol.hpp>
-#include <probekit/detail/io/route.hpp>
 #include <probekit/dialer.hpp>
 #include <probekit/header.hpp>
+#include <probekit/network.hpp>
 #include <probekit/prober.hpp>
 #include <probekit/socket_options.hpp>
 #include <probekit/strategy.hpp>
@@ -41,10 +41,9 @@ struct BasicGrpc {
 
   /// See `Strategy`.
   PreparedCheck prepare(const Setup& setup) const {
-    return detail::prepare_grpc(
-        setup,
-        detail::make_route(setup.target, host, port, socket, tls, detail::erase_dialer(dialer)),
-        service, metadata);
+    return detail::prepare_network(
+        setup, detail::route_settings(*this),
+        detail::grpc::Protocol{service, metadata, {host, port.name(), socket.unix_path}});
   }
 };
 

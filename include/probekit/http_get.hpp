@@ -14,6 +14,7 @@
 #include <probekit/header.hpp>
 #include <probekit/http_options.hpp>
 #include <probekit/match.hpp>
+#include <probekit/network.hpp>
 #include <probekit/prober.hpp>
 #include <probekit/socket_options.hpp>
 #include <probekit/strategy.hpp>
@@ -96,7 +97,7 @@ struct BasicHttpGet {
                                                       .expect_headers = expect_headers,
                                                       .redirects = redirects,
                                                       .protocol = protocol}};
-    return detail::prepare_http(setup, settings, tls, socket, detail::erase_dialer(dialer));
+    return detail::http::prepare(setup, detail::route_settings(*this), settings);
   }
 };
 

@@ -2,8 +2,10 @@
 
 // The whole library, except what is under testing/. It needs every dependency.
 
+#include <probekit/blocking_function.hpp>
 #include <probekit/combinators.hpp>
 #include <probekit/command.hpp>
+#include <probekit/conversation.hpp>
 #include <probekit/dialer.hpp>
 #include <probekit/duration.hpp>
 #include <probekit/error.hpp>
@@ -26,6 +28,7 @@
 #include <probekit/metrics.hpp>
 #include <probekit/monitor.hpp>
 #include <probekit/monitor_events.hpp>
+#include <probekit/network.hpp>
 #include <probekit/presets.hpp>
 #include <probekit/probe.hpp>
 #include <probekit/prober.hpp>
@@ -34,6 +37,7 @@
 #include <probekit/sleep.hpp>
 #include <probekit/socket_options.hpp>
 #include <probekit/strategy.hpp>
+#include <probekit/substitution.hpp>
 #include <probekit/supervisor.hpp>
 #include <probekit/supervisor_events.hpp>
 #include <probekit/target.hpp>

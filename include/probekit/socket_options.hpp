@@ -18,7 +18,7 @@ enum class IpFamily : std::uint8_t {
   v6,   ///< IPv6 only.
 };
 
-/// How `HttpGet`, `TcpSocket` and `Grpc` connect. The defaults are the kubelet's.
+/// How a network strategy connects. The defaults are the kubelet's.
 struct SocketOptions {
   /// Connect to this Unix socket instead of the host and port, which then only name the server.
   /// `$(VAR)` is expanded; a leading `@` means the abstract namespace. Default: use TCP.

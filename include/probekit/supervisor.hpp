@@ -124,7 +124,7 @@ class Supervisor {
   }
 
   static std::string program_name(const Workload& workload) {
-    const std::string path = detail::Substitution{workload.target}.shown(workload.command.front());
+    const std::string path = Substitution{workload.target}.shown(workload.command.front());
     std::string name = path.substr(path.rfind('/') + 1);
     return name.empty() ? "workload" : std::move(name);
   }

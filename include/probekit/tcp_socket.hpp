@@ -2,10 +2,10 @@
 
 #include <string>
 
-#include <probekit/detail/io/route.hpp>
 #include <probekit/detail/tcp/protocol.hpp>
 #include <probekit/dialer.hpp>
 #include <probekit/match.hpp>
+#include <probekit/network.hpp>
 #include <probekit/prober.hpp>
 #include <probekit/socket_options.hpp>
 #include <probekit/strategy.hpp>
@@ -37,10 +37,8 @@ struct BasicTcpSocket {
 
   /// See `Strategy`.
   PreparedCheck prepare(const Setup& setup) const {
-    return detail::prepare_tcp(
-        setup,
-        detail::make_route(setup.target, host, port, socket, tls, detail::erase_dialer(dialer)),
-        send, expect);
+    return detail::prepare_network(setup, detail::route_settings(*this),
+                                   detail::tcp::Protocol{send, expect});
   }
 };
 

@@ -44,7 +44,7 @@ class TlsCredentials {
   std::shared_ptr<detail::tls::ReloadableContext> shared_;
 };
 
-/// TLS for `HttpGet`, `Grpc` and `TcpSocket`: `.tls = Tls{...}`. The defaults are the kubelet's, so
+/// TLS for a network strategy: `.tls = Tls{...}`. The defaults are the kubelet's, so
 /// the server is NOT verified unless `credentials` hold roots.
 struct Tls {
   /// Roots and a client certificate. Default: neither.

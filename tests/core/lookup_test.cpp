@@ -25,17 +25,17 @@ namespace {
 class FakeResolver {
  public:
   explicit FakeResolver(asio::io_context& io) {
-    asio::use_service<pk::detail::LookupService>(io).pool()->set_resolver(
+    asio::use_service<pk::detail::LookupService>(io).resolver =
         [released = release_.get_future().share(), slow = slow_.get_future().share(),
          calls = calls_](const std::string& name) -> pk::detail::LookupResult {
-          const bool lost = ++*calls == 1 && name == "lost.test";
-          if (lost || name.starts_with("stuck")) released.wait();
-          if (name == "slow.test") slow.wait();
-          if (name == "missing.test")
-            return pk::Result::failure(Reason::name_not_found, "no such host");
-          const auto first = IpAddress::parse(name == "two.test" ? "127.0.0.2" : "127.0.0.1");
-          return pk::detail::Addresses{first, IpAddress::parse("127.0.0.1")};
-        });
+      const bool lost = ++*calls == 1 && name == "lost.test";
+      if (lost || name.starts_with("stuck")) released.wait();
+      if (name == "slow.test") slow.wait();
+      if (name == "missing.test")
+        return pk::Result::failure(Reason::name_not_found, "no such host");
+      const auto first = IpAddress::parse(name == "two.test" ? "127.0.0.2" : "127.0.0.1");
+      return pk::detail::Addresses{first, IpAddress::parse("127.0.0.1")};
+    };
   }
 
   void answer_slow() { slow_.set_value(); }
@@ -171,12 +171,12 @@ TEST_CASE("queued names are asked once each, but for those withdrawn", "[threads
           .async_check(ample, outcome.handler());
     };
     Outcome stuck;
-    for (std::size_t index = 1; index < pk::detail::max_lookup_threads; ++index) {
+    for (std::size_t index = 1; index < pk::detail::max_call_threads; ++index) {
       start("stuck" + std::to_string(index), stuck);
     }
     Outcome found;
     start("slow.test", found);
-    resolver.await_calls(pk::detail::max_lookup_threads);
+    resolver.await_calls(pk::detail::max_call_threads);
 
     Outcome missing;
     for (int index = 0; index < 5; ++index) {
@@ -193,7 +193,7 @@ TEST_CASE("queued names are asked once each, but for those withdrawn", "[threads
     check_success(found.result);
     check_verdict(missing.result, Status::failure, Reason::name_not_found);
     check_success(check_on(io, {.host = "last.test", .port = server.port()}));
-    resolver.await_calls(pk::detail::max_lookup_threads + 3);
+    resolver.await_calls(pk::detail::max_call_threads + 3);
     CHECK(stuck.calls == 0);
   }
   CHECK(leaks.found() == "");
@@ -207,12 +207,12 @@ TEST_CASE("a name that waits in vain for a thread is not blamed", "[threads]") {
     const FakeResolver resolver{io};
     std::deque<pk::Prober> probers;
     Outcome last;
-    for (std::size_t index = 0; index <= pk::detail::max_lookup_threads; ++index) {
+    for (std::size_t index = 0; index <= pk::detail::max_call_threads; ++index) {
       probers.emplace_back(io.get_executor(),
                            pk::TcpSocket{.host = "stuck" + std::to_string(index), .port = 1});
-      probers.back().async_check(index == pk::detail::max_lookup_threads ? 1s : 1h, last.handler());
+      probers.back().async_check(index == pk::detail::max_call_threads ? 1s : 1h, last.handler());
     }
-    resolver.await_calls(pk::detail::max_lookup_threads);
+    resolver.await_calls(pk::detail::max_call_threads);
     clock.advance(1s);
     CHECK(last.calls == 1);
     check_verdict(last.result, Status::unknown, Reason::out_of_resources);

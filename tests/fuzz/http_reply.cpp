@@ -21,19 +21,21 @@ void require(bool holds) {
 // Every connection gets the same answer.
 pk::Result run(const http::Plan& plan, std::string_view answer, std::size_t piece_size) {
   http::Exchange exchange{plan};
-  http::Next next = exchange.start();
-  for (int dials = 1; next == http::Next::dial; ++dials) {
+  using Action = pk::Step::Action;
+  pk::Step step = exchange.on_start({});
+  for (int dials = 1; step.action == Action::dial; ++dials) {
     require(dials <= 10);
-    next = exchange.on_connected({});
-    for (std::string_view rest = answer; next == http::Next::read && !rest.empty();) {
+    require(exchange.on_connected({}).action == Action::send);
+    step = pk::Step::read();
+    for (std::string_view rest = answer; step.action == Action::read && !rest.empty();) {
       const std::string_view piece = rest.substr(0, piece_size);
       rest.remove_prefix(piece.size());
-      next = exchange.on_data(piece);
+      step = exchange.on_data({.bytes = piece});
     }
-    if (next == http::Next::read) next = exchange.on_end();
+    if (step.action == Action::read) step = exchange.on_closed({});
   }
-  require(next == http::Next::finish);
-  return exchange.take_result();
+  require(step.action == Action::finish);
+  return step.result;
 }
 
 }  // namespace

@@ -52,24 +52,25 @@ inline Dialogue play(const Script& script) {
   if (!plan) return {plan.error()};
   Dialogue dialogue;
   http::Exchange exchange{*plan};
-  http::Next next = exchange.start();
-  while (next == http::Next::dial) {
+  using enum pk::Step::Action;
+  pk::Step step = exchange.on_start({});
+  while (step.action == dial) {
     const std::size_t turn = dialogue.requests.size();
     const std::string answer = script.replies.empty()
                                    ? reply(200)
                                    : script.replies[std::min(turn, script.replies.size() - 1)];
-    next = exchange.on_connected({});
-    dialogue.requests.emplace_back(exchange.output());
-    for (std::string_view rest = answer; next == http::Next::read && !rest.empty();) {
+    step = exchange.on_connected({});
+    dialogue.requests.push_back(step.bytes);
+    const auto waits = [&step] { return step.action == send || step.action == read; };
+    for (std::string_view rest = answer; waits() && !rest.empty();) {
       const std::string_view piece = rest.substr(0, script.piece);
       rest.remove_prefix(piece.size());
-      next = exchange.on_data(piece);
+      step = exchange.on_data({.bytes = piece});
     }
-    if (next != http::Next::read) continue;
-    if (script.then == Then::stall) return {exchange.on_deadline(), dialogue.requests};
-    next = exchange.on_end();
+    if (!waits()) continue;
+    step = script.then == Then::stall ? exchange.on_deadline({}) : exchange.on_closed({});
   }
-  dialogue.result = exchange.take_result();
+  dialogue.result = step.result;
   return dialogue;
 }
 

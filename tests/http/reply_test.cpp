@@ -193,9 +193,9 @@ TEST_CASE("a hook waits for a short body, but not for a long one or for false gz
   const auto plan = http::make_plan({}, {}, {"app", 81}, http::Manner::hook);
   const auto waits_after = [&](const std::string& answer) {
     http::Exchange exchange{*plan};
-    exchange.start();
+    exchange.on_start({});
     exchange.on_connected({});
-    return exchange.on_data(answer) == http::Next::read;
+    return exchange.on_data({.bytes = answer}).action == pk::Step::Action::read;
   };
   CHECK(waits_after(with_headers("Content-Length: 10240\r\n")));
   CHECK_FALSE(waits_after(with_headers("Content-Length: 10241\r\n")));

@@ -120,7 +120,7 @@ TEST_CASE("headers about the connection are read as Go reads them") {
   const auto offers_http2 = [](std::vector<pk::Header> headers) {
     const auto plan =
         http::make_plan({.headers = std::move(headers)}, {}, {"app", 81}, http::Manner::probe);
-    return !http::Exchange{*plan}.alpn().empty();
+    return !http::Exchange{*plan}.on_start({}).alpn.empty();
   };
   CHECK(offers_http2({{"Upgrade", "websocket"}}));
   CHECK_FALSE(offers_http2({{"Upgrade", "WebSocket"}, {"Connection", "a Upgrade"}}));

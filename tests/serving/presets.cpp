@@ -42,10 +42,10 @@ std::string paths_of(Preset preset, pk::Scheme scheme) {
 /// The URL of the liveness probe, from the message of a lookup that fails: nothing is connected to.
 std::string url_of(const pk::Probes& probes) {
   asio::io_context io;
-  asio::use_service<pk::detail::LookupService>(io).pool()->set_resolver(
+  asio::use_service<pk::detail::LookupService>(io).resolver =
       [](const std::string&) -> pk::detail::LookupResult {
-        return pk::Result::failure(pk::Reason::name_not_found, "no such host");
-      });
+    return pk::Result::failure(pk::Reason::name_not_found, "no such host");
+  };
   pk::Prober prober{io.get_executor(), probes.liveness->handler, {.address = "target.test"}};
   std::string message;
   prober.async_check(30s, [&](const pk::Result& result) { message = result.message; });

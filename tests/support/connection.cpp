@@ -135,8 +135,8 @@ void Connection::reset() {
   drop();
 }
 
-bool Connection::accept_tls(SSL_CTX* context) {
-  tls_ = {SSL_new(context), SSL_free};
+bool Connection::start_tls() {
+  tls_ = {SSL_new(tls_context_), SSL_free};
   SSL_set_fd(tls_.get(), socket_.get());
   for (;;) {
     const int result = SSL_accept(tls_.get());

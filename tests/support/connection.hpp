@@ -52,8 +52,10 @@ class Connection {
   /// Whether the peer ended with a reset.
   bool was_reset() const { return was_reset_; }
 
-  /// Performs the server's side of a TLS handshake. `Server` calls this.
-  bool accept_tls(ssl_ctx_st* context);
+  /// `Server` calls this.
+  void use_for_tls(ssl_ctx_st* context) { tls_context_ = context; }
+  /// Performs the server's side of a TLS handshake.
+  bool start_tls();
   /// What the handshake settled; each is empty if there was none.
   std::string alpn() const;
   std::string server_name() const;
@@ -68,6 +70,7 @@ class Connection {
   Descriptor socket_;
   int stop_;
   int index_;
+  ssl_ctx_st* tls_context_ = nullptr;
   std::shared_ptr<ssl_st> tls_;
   std::string buffer_;
   bool was_reset_ = false;

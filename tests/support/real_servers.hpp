@@ -13,7 +13,8 @@
 
 namespace support {
 
-/// The path of `nginx`, `etcd`, `redis-server`, `redis-cli` or `promtool`. Throws if it is missing.
+/// The path of `nginx`, `etcd`, `redis-server`, `redis-cli`, `memcached` or `promtool`. Throws if
+/// it is missing.
 std::string program_path(const std::string& name);
 
 struct NginxOptions {

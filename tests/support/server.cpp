@@ -108,7 +108,8 @@ class Server::State {
 
   // noexcept, or the future would swallow a script's exception.
   void serve(Connection connection) noexcept {
-    if (!context_ || connection.accept_tls(context_.get())) script_(connection);
+    connection.use_for_tls(context_.get());
+    if (!options_.tls || !options_.tls->at_once || connection.start_tls()) script_(connection);
     connection.close();
     --open;
   }

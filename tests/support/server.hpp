@@ -20,6 +20,8 @@ struct ServerTls {
   std::string client_ca_file{};
   /// OpenSSL's number for the highest version, such as 0x0303 for TLS 1.2. Zero: the latest.
   int max_version = 0;
+  /// If false, the script calls `Connection::start_tls` when it is time.
+  bool at_once = true;
 };
 
 struct ServerOptions {

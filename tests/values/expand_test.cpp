@@ -57,7 +57,7 @@ TEST_CASE("substitution that doubles itself is refused") {
 
 TEST_CASE("the fields of one strategy share the size limit") {
   const pk::Target target{.env = {{"BIG", std::string(std::size_t{6} << 20U, 'x')}}};
-  pk::detail::Substitution substitution{target};
+  pk::Substitution substitution{target};
   substitution.value("$(BIG)$(BIG)");
   CHECK_FALSE(substitution.error());
   CHECK(substitution.value("$(BIG)").empty());

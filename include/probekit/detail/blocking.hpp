@@ -52,24 +52,33 @@ Result await_result(asio::io_context& context, Start start) {
 }
 #endif
 
-/// Calls `body` with a private context. What goes wrong on our side is unknown, not an exception.
-template <std::invocable<asio::io_context&> Body>
-Result run_blocking(Body body) noexcept {
+/// What `body` returns, or unknown if it throws.
+template <std::invocable Body>
+Result unknown_if_thrown(const Body& body) noexcept {
 #if defined(__cpp_exceptions)
   try {
-    asio::io_context context{1};
-    return body(context);
+    return body();
   } catch (...) {
     return current_exception_result();
   }
 #else
+  return body();
+#endif
+}
+
+/// Calls `body` with a private context. What goes wrong on our side is unknown, not an exception.
+template <std::invocable<asio::io_context&> Body>
+Result run_blocking(Body body) noexcept {
+#if !defined(__cpp_exceptions)
   // Asio could only abort if its reactor found no descriptors.
   if (const int error = spare_descriptors_error()) {
     return no_verdict(Reason::out_of_resources, {error_text(error)});
   }
-  asio::io_context context{1};
-  return body(context);
 #endif
+  return unknown_if_thrown([&body] {
+    asio::io_context context{1};
+    return body(context);
+  });
 }
 
 }  // namespace probekit::detail

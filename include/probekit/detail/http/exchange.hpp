@@ -1,8 +1,8 @@
 #pragma once
 
-// One attempt's conversation, from the first request through redirects to the verdict. It has no
-// socket and no clock: each event returns what the driver is to do next.
+// One attempt's conversation, from the first request through redirects to the verdict.
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -11,10 +11,13 @@
 #include <utility>
 #include <vector>
 
+#include <probekit/conversation.hpp>
 #include <probekit/detail/http/plan.hpp>
+#include <probekit/detail/http/punycode.hpp>
 #include <probekit/detail/http/redirect.hpp>
 #include <probekit/detail/http/reply.hpp>
 #include <probekit/detail/http/verdict.hpp>
+#include <probekit/detail/secrets.hpp>
 #include <probekit/result.hpp>
 
 namespace probekit::detail::http {
@@ -22,23 +25,18 @@ namespace probekit::detail::http {
 // How much of a redirect's body Go waits for before it moves on.
 inline constexpr std::size_t max_drained_bytes = 2048;
 
-enum class Next : std::uint8_t {
-  dial,    // close any connection, and make a new one
-  read,    // send `output()`, and wait for the server
-  finish,  // report `take_result()`
-};
-
 class Exchange {
  public:
   // `plan` must outlive the exchange.
   explicit Exchange(const Plan& plan) : plan_{&plan} {}
 
-  Next start() {
+  Step on_start(const NetworkEvent& /*event*/) {
     for (const auto& [name, read] : options().fresh_headers) {
       const auto value = fresh_value(read());
       if (!value) {
-        return finish(Result::unknown(Reason::agent_error, "cannot read header " + quote(name) +
-                                                               ": " + value.error().message));
+        return Step::finish(
+            Result::unknown(Reason::agent_error,
+                            "cannot read header " + quote(name) + ": " + value.error().message));
       }
       Journey& trip = journey();
       trip.first.fields.push_back({canonical_name(name), *value, true});
@@ -47,62 +45,31 @@ class Exchange {
     return dial();
   }
 
-  // Where to dial; null for the plan's own destination.
-  [[nodiscard]] const Url* destination() const {
-    return journey_ ? &journey_->current.url : nullptr;
+  Step on_connected(const NetworkEvent& event) {
+    if (event.alpn == "h2" || options().protocol == HttpProtocol::http2)
+      return start_http2(event.alpn);
+    return Step::send(journey_ ? write_http1(journey_->current) : plan_->bytes);
   }
 
-  // The protocols to offer in a TLS handshake, in ALPN's format.
-  [[nodiscard]] std::string_view alpn() const {
-    if (options().protocol == HttpProtocol::http2) return "\x02h2";
-    if (options().protocol == HttpProtocol::http1 || plan_->is_hook()) return {};
-    return asks_for_websocket(plan_->fields) ? std::string_view{} : "\x02h2\x08http/1.1";
+  Step on_data(const NetworkEvent& event) { return advance(reply_->receive(event.bytes)); }
+
+  Step on_closed(const NetworkEvent& event) {
+    event.fault ? reply_->fail(*event.fault) : reply_->end();
+    return advance({});
   }
 
-  // `chosen` is what ALPN settled on, if anything.
-  Next on_connected(std::string_view chosen) {
-    if (chosen == "h2" || options().protocol == HttpProtocol::http2) return start_http2(chosen);
-    if (journey_) journey_->bytes = write_http1(journey_->current);
-    output_ = journey_ ? journey_->bytes : plan_->bytes;
-    return Next::read;
-  }
-
-  Next on_data(std::string_view bytes) {
-    output_ = reply_->receive(bytes);
-    return advance();
-  }
-
-  // The server closed the connection in good order.
-  Next on_end() {
-    reply_->end();
-    return advance();
-  }
-
-  // The connection could not be made, or broke. The message is the bare cause.
-  Next on_fault(Result fault) {
-    reply_->fail(std::move(fault));
-    return advance();
-  }
-
-  Result on_deadline() {
+  Step on_deadline(const NetworkEvent& event) {
+    if (event.fault && event.fault->status == Status::unknown) return on_closed(event);
     const bool in_body = reply_->has_head() && !is_moving();
     Result timeout = Result::failure(
         Reason::timeout, in_body ? "context deadline exceeded (Client.Timeout or context "
                                    "cancellation while reading body)"
                                  : "context deadline exceeded (Client.Timeout exceeded while "
                                    "awaiting headers)");
-    if (in_body) {
-      reply_->fail(std::move(timeout));
-      conclude();
-    } else {
-      give_up(std::move(timeout));
-    }
-    return take_result();
+    if (!in_body) return give_up(std::move(timeout));
+    reply_->fail(std::move(timeout));
+    return conclude();
   }
-
-  // Valid until the next event.
-  [[nodiscard]] std::string_view output() const { return output_; }
-  Result take_result() { return std::move(result_); }
 
  private:
   // What only fresh headers, HTTP/2 and second requests need: a plain attempt never makes one.
@@ -111,7 +78,6 @@ class Exchange {
     Request current{};
     std::optional<Request> next{};
     std::optional<Result> before_fallback{};
-    std::string bytes{};
     int redirects = 0;
     bool resent = false;
   };
@@ -136,14 +102,26 @@ class Exchange {
     return value;
   }
 
-  Next dial() {
-    reply_.emplace(options());
-    head_handled_ = false;
-    output_ = {};
-    return Next::dial;
+  // The protocols to offer in a TLS handshake.
+  [[nodiscard]] std::string_view alpn() const {
+    if (options().protocol == HttpProtocol::http2) return "h2";
+    if (options().protocol == HttpProtocol::http1 || plan_->is_hook()) return {};
+    return asks_for_websocket(plan_->fields) ? std::string_view{} : "h2,http/1.1";
   }
 
-  Next start_http2(std::string_view chosen) {
+  Step dial() {
+    reply_.emplace(options());
+    head_handled_ = false;
+    if (!journey_) return Step::dial({}, alpn());
+    const Url& url = journey_->current.url;
+    return Step::dial(Destination{.host = to_ascii_name(url.hostname()),
+                                  .port = url.port().value_or(0),
+                                  .tls = url.secure() ? plan_->tls : TlsSlot{},
+                                  .name = options().may_quote() ? "" : withheld},
+                      alpn());
+  }
+
+  Step start_http2(std::string_view chosen) {
     const Request& request = journey().current;
     if (request.url.secure() && chosen != "h2") {
       return give_up(Result::failure(Reason::protocol, "the server does not offer HTTP/2"));
@@ -151,18 +129,21 @@ class Exchange {
     if (const auto fit = check_for_http2(request); !fit) {
       return give_up(Result::failure(Reason::protocol, fit.error().message));
     }
-    output_ = reply_->start_http2(http2_headers(request), request.body);
-    return advance();
+    return advance(reply_->start_http2(http2_headers(request), request.body));
   }
 
-  Next advance() {
-    if (!reply_->has_head()) return reply_->progress() == Progress::failed ? recover() : Next::read;
+  // `output` is what HTTP/2 has to send, if the reply is not over.
+  Step advance(std::string_view output) {
+    const auto go_on = [output] {
+      return output.empty() ? Step::read() : Step::send(std::string{output});
+    };
+    if (!reply_->has_head()) return reply_->progress() == Progress::failed ? recover() : go_on();
     if (!std::exchange(head_handled_, true)) {
       if (const auto read = read_location(); !read) {
         return give_up(Result::failure(Reason::redirect, read.error().message));
       }
     }
-    if (awaits_body()) return Next::read;
+    if (awaits_body()) return go_on();
     return is_moving() ? follow() : conclude();
   }
 
@@ -196,7 +177,7 @@ class Exchange {
     return {};
   }
 
-  Next follow() {
+  Step follow() {
     Journey& trip = *journey_;
     if (trip.next) trip.current = std::move(*trip.next);
     trip.next.reset();
@@ -215,7 +196,7 @@ class Exchange {
   }
 
   // After a fault before the head, the kubelet has two reasons to send again.
-  Next recover() {
+  Step recover() {
     Result fault = reply_->fault();
     if (reply_->refused() && !std::exchange(journey().resent, true)) return dial();
     if (fault.reason != Reason::plaintext_reply || !plan_->is_hook() || plan_->insists_on_tls ||
@@ -236,31 +217,24 @@ class Exchange {
   }
 
   // If the fallback fails too, the first error stands, unless the trouble is our own.
-  Next give_up(Result fault) {
+  Step give_up(Result fault) {
     const bool first_stands =
         journey_ && journey_->before_fallback && fault.status != Status::unknown;
-    return finish(first_stands ? *journey_->before_fallback : with_prefix(std::move(fault)));
+    return Step::finish(first_stands ? *journey_->before_fallback : with_prefix(std::move(fault)));
   }
 
-  Next conclude() {
-    result_ = judge(*plan_, *reply_);
-    if (result_ && journey_ && journey_->before_fallback) {
-      result_.message =
+  Step conclude() {
+    Result result = judge(*plan_, *reply_);
+    if (result && journey_ && journey_->before_fallback) {
+      result.message =
           "request to HTTPS lifecycle hook got HTTP response, retry with HTTP succeeded";
     }
-    return Next::finish;
-  }
-
-  Next finish(Result result) {
-    result_ = std::move(result);
-    return Next::finish;
+    return Step::finish(std::move(result));
   }
 
   const Plan* plan_;
   std::unique_ptr<Journey> journey_;
   std::optional<Reply> reply_;
-  std::string_view output_;
-  Result result_;
   bool head_handled_ = false;
 };
 

@@ -35,7 +35,7 @@ struct Settings {
 };
 
 // What the settings come to for one target.
-struct Destination {
+struct Authority {
   std::string_view host{};
   std::uint16_t port = 0;  // 0 for the scheme's own
 };
@@ -84,7 +84,7 @@ inline std::string_view scheme_name(Scheme scheme) {
 }
 
 // The URL for messages, with secrets left as `$(NAME)`.
-inline std::string shown_url(const Settings& settings, const Target& target, Destination to) {
+inline std::string shown_url(const Settings& settings, const Target& target, Authority to) {
   const Substitution substitution{target};
   const auto shown = [&](const std::string& written, std::string_view actual) {
     return holds_secret(written, target) ? substitution.shown(written) : std::string{actual};
@@ -110,7 +110,7 @@ inline void add_basic_auth(std::string_view login, const Options& options,
 
 // The plan, or what every attempt must report.
 inline Expected<Plan, Result> make_plan(const Settings& settings, const Target& target,
-                                        Destination to, Manner manner) {
+                                        Authority to, Manner manner) {
   Options options = settings.options;
   if (const auto valid = validate(options); !valid) {
     return Result::unknown(Reason::invalid_setup, valid.error().message);

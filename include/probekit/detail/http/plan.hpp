@@ -11,6 +11,7 @@
 #include <probekit/detail/http/url.hpp>
 #include <probekit/http_options.hpp>
 #include <probekit/match.hpp>
+#include <probekit/socket_options.hpp>
 
 namespace probekit::detail::http {
 
@@ -47,6 +48,8 @@ struct Plan {
   std::string bytes{};
   std::vector<Field> fields{};
   std::unique_ptr<const Options> rare_options{};
+  // For every HTTPS hop: the user's settings, or else the kubelet's.
+  TlsSlot tls{};
   Manner manner = Manner::probe;
   // The user gave TLS settings, so neither a redirect nor a hook's fallback may leave TLS.
   bool insists_on_tls = false;

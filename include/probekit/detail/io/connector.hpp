@@ -57,7 +57,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
 
   /// What to report if the deadline comes now.
   [[gnu::cold]] Result overdue() const {
-    if (lookup_ && !lookup_->is_resolving()) {
+    if (lookup_ && !lookup_->is_running()) {
       return in_lookup(no_verdict(Reason::out_of_resources, {"it did not get its turn"}));
     }
     if (lookup_) return in_lookup(target_fault(Reason::timeout, {"i/o timeout"}));
@@ -115,10 +115,12 @@ class Connector : public std::enable_shared_from_this<Connector> {
   }
 
   [[gnu::cold]] void look_up() {
-    const int error = lookup_.emplace(attempt_.get_executor(), route_->host)
-                          .start([weak = weak_from_this()](const LookupResult& result) {
-                            resume(weak, [&](Connector& self) { self.on_resolved(result); });
-                          });
+    const Executor& executor = attempt_.get_executor();
+    const int error =
+        lookup_.emplace(executor, route_->host, service_of<LookupService>(executor).resolver)
+            .start([weak = weak_from_this()](const LookupResult& result) {
+              resume(weak, [&](Connector& self) { self.on_resolved(result); });
+            });
     if (error != 0) on_resolved(no_verdict(Reason::out_of_resources, {error_text(error)}));
   }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include <probekit/conversation.hpp>
 #include <probekit/detail/faults.hpp>
 #include <probekit/detail/io/any_dialer.hpp>
 #include <probekit/detail/text.hpp>
@@ -31,7 +32,7 @@ struct RouteExtras {
   std::string shown;
 };
 
-/// Where to connect, and how, with everything expanded. A redirect copies it and changes a part.
+/// Where to connect, and how, with everything expanded.
 struct Route {
   /// A name or an IP literal, without brackets.
   std::string host{};
@@ -54,7 +55,42 @@ struct Route {
     if (!unix_path().empty()) return extras->unix_path;
     return join_host_port(host, decimal(port));
   }
+
+  Destination destination() const { return {host, port, TlsSlotAccess::fill(tls), shown()}; }
+
+  void aim_at(const Destination& to) {
+    host = to.host;
+    port = to.port;
+    tls = TlsSlotAccess::provider(to.tls);
+  }
+
+  std::shared_ptr<const Route> redirected(const Destination& to) const {
+    auto route = std::make_shared<Route>(*this);
+    route->aim_at(to);
+    if (!to.name.empty() && to.host != host) {
+      auto hidden = std::make_shared<RouteExtras>(extras ? *extras : RouteExtras{});
+      hidden->shown = to.name;
+      route->extras = std::move(hidden);
+    }
+    return route;
+  }
 };
+
+/// The fields that every network strategy has, as they were written.
+struct RouteSettings {
+  AnyDialer dialer;
+  std::string host;
+  Port port;
+  TlsSlot tls;
+  SocketOptions socket;
+};
+
+template <class S>
+  requires Dialer<decltype(S::dialer)>
+RouteSettings route_settings(const S& strategy) {
+  return {erase_dialer(strategy.dialer), strategy.host, strategy.port, strategy.tls,
+          strategy.socket};
+}
 
 [[gnu::cold]] inline Result invalid_port(std::string_view shown) {
   return no_verdict(Reason::unknown_port, {"invalid port number: ", shown});
@@ -98,21 +134,16 @@ inline Expected<std::uint16_t, Result> resolve_port(const Port& port, const Targ
                         secret_port ? substitution.shown(port.name()) : decimal(route.port));
 }
 
-[[gnu::cold]] inline void set_extras(Route& route, RouteExtras&& extras) {
-  route.extras = std::make_shared<const RouteExtras>(std::move(extras));
-}
-
 /// The route that a strategy's fields give, or what each attempt must report. An empty host means
 /// the target's address. With a Unix socket the port may be left out, and is then 0.
-inline Expected<Route, Result> make_route(const Target& target, std::string_view host,
-                                          const Port& port, const SocketOptions& options,
-                                          const TlsSlot& tls, AnyDialer dialer) {
+inline Expected<Route, Result> make_route(const Target& target, const RouteSettings& settings) {
+  const auto& [dialer, host, port, tls, options] = settings;
   Substitution substitution{target};
   Route route{.host = substitution.value(host),
               .tls = TlsSlotAccess::provider(tls),
               .family = options.family,
               .close_by_reset = options.close_by_reset};
-  RouteExtras extras{std::move(dialer), substitution.value(options.unix_path), {}};
+  RouteExtras extras{dialer, substitution.value(options.unix_path), {}};
   if (const auto& error = substitution.error()) return *error;
 
   const bool over_tcp = extras.unix_path.empty();
@@ -125,7 +156,9 @@ inline Expected<Route, Result> make_route(const Target& target, std::string_view
   if (!target.secrets.empty()) {
     extras.shown = disguise(target, route, host, port, options.unix_path, over_tcp);
   }
-  if (extras.dialer || !over_tcp || !extras.shown.empty()) set_extras(route, std::move(extras));
+  if (extras.dialer || !over_tcp || !extras.shown.empty()) {
+    route.extras = std::make_shared<const RouteExtras>(std::move(extras));
+  }
   return route;
 }
 

@@ -52,7 +52,7 @@ struct TlsPeer {
   std::uint16_t port = 0;
   /// Set if the connection goes to a Unix socket.
   std::string_view unix_path;
-  /// Protocols to offer, in ALPN's wire format.
+  /// Protocols to offer, separated by commas.
   std::string_view alpn;
 };
 

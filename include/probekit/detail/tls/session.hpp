@@ -5,6 +5,7 @@
 
 #include <arpa/inet.h>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <memory>
@@ -152,7 +153,14 @@ class Session final : public TlsSession {
            (!context_->verifies || X509_VERIFY_PARAM_set1_host(rules, name.c_str(), 0) == 1);
   }
 
-  bool offer(TlsVersion oldest, std::string_view alpn) {
+  bool offer(TlsVersion oldest, std::string_view protocols) {
+    std::string alpn;  // Each name follows its length.
+    while (!protocols.empty()) {
+      const std::string_view name = protocols.substr(0, protocols.find(','));
+      if (name.size() > UINT8_MAX) return false;
+      alpn.append(1, static_cast<char>(name.size())).append(name);
+      protocols.remove_prefix(std::min(name.size() + 1, protocols.size()));
+    }
     const int version = oldest == TlsVersion::v1_3 ? TLS1_3_VERSION : TLS1_2_VERSION;
     // NOLINTNEXTLINE(*-reinterpret-cast)
     const auto* const list = reinterpret_cast<const unsigned char*>(alpn.data());

@@ -1,0 +1,28 @@
+#pragma once
+
+// A protocol of your own. `probekit::Network` supplies everything but these lines.
+
+#include <string>
+
+#include <probekit/network.hpp>
+
+/// Passes if memcached tells its version.
+struct MemcachedVersion {
+  std::string reply{};
+
+  static probekit::Step on_connected(const probekit::NetworkEvent& /*event*/) {
+    return probekit::Step::send("version\r\n");
+  }
+
+  probekit::Step on_data(const probekit::NetworkEvent& event) {
+    using probekit::Result;
+    reply += event.bytes;
+    if (!reply.ends_with("\r\n") && reply.size() < 1024) return probekit::Step::read();
+    const std::string line = reply.substr(0, reply.find('\r'));
+    return probekit::Step::finish(line.starts_with("VERSION ")
+                                      ? Result::success(line)
+                                      : Result::failure(probekit::Reason::protocol, line));
+  }
+};
+
+using Memcached = probekit::Network<MemcachedVersion>;

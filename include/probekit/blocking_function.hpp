@@ -1,0 +1,56 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include <probekit/combinators.hpp>
+#include <probekit/detail/async/call_pool.hpp>
+#include <probekit/detail/blocking.hpp>
+#include <probekit/detail/faults.hpp>
+#include <probekit/result.hpp>
+#include <probekit/strategy.hpp>
+
+namespace probekit {
+namespace detail {
+
+struct BlockingFunction {
+  std::function<Result()> function;
+
+  PreparedCheck prepare(const Setup& /*setup*/) const {
+    const auto shared = std::make_shared<const std::function<Result()>>(function);
+    return [shared](const Attempt& attempt) { launch(attempt, shared); };
+  }
+
+  static void launch(const Attempt& attempt,
+                     const std::shared_ptr<const std::function<Result()>>& shared) {
+    // A call keeps its function, so no other check can have this address meanwhile.
+    std::string name = std::to_string(std::bit_cast<std::uintptr_t>(shared.get()));
+    const auto call = std::make_shared<BlockingCall<Result>>(
+        attempt.get_executor(), std::move(name),
+        [shared](const std::string&) { return unknown_if_thrown(*shared); });
+    attempt.slot().assign([attempt, call](asio::cancellation_type) {
+      if (call->is_running()) return;
+      attempt.finish(no_verdict(Reason::out_of_resources, {"the call did not get its turn"}));
+    });
+    const int error = call->start([attempt](const Result& result) { attempt.finish(result); });
+    if (error != 0) attempt.finish(no_verdict(Reason::out_of_resources, {error_text(error)}));
+  }
+};
+
+}  // namespace detail
+
+/// As `from_function`, for a function that may block, such as a client library's ping. It runs on a
+/// thread of its own, as name lookups do, so a call that hangs is a timeout and holds up nothing. A
+/// call cannot be interrupted: it may overlap the next one, and outlive the check and its context.
+/// So the function must be thread-safe, and own what it uses. An exception from it is unknown.
+template <detail::VerdictFunction F>
+Combined<> from_blocking_function(F function) {
+  return Combined<>{detail::BlockingFunction{
+      [call = std::move(function)]() mutable { return detail::verdict_of(call); }}};
+}
+
+}  // namespace probekit

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <probekit/duration.hpp>
+#include <probekit/result.hpp>
+#include <probekit/socket_options.hpp>
+
+// What a protocol is written with. Include network.hpp for the strategy that runs one.
+
+namespace probekit {
+
+/// A server to connect to, with `$(VAR)` expanded and the port found.
+struct Destination {
+  /// A name or an IP address, without brackets.
+  std::string host{};
+  /// Zero for a Unix socket that was given no port.
+  std::uint16_t port = 0;
+  /// Filled if the connection begins with a TLS handshake.
+  TlsSlot tls{};
+  /// What messages call it, such as `db:5432` or `$(HOST):5432`. In a `Step`, give one only to hide
+  /// a host that is not the prepared one.
+  std::string name{};
+};
+
+/// What a conversation is told. The views last only for the call.
+struct NetworkEvent {
+  /// For `on_data`: what has come, after any decryption.
+  std::string_view bytes{};
+  /// For `on_connected`: whether the connection is in TLS.
+  bool encrypted = false;
+  /// For `on_connected`: the protocol that ALPN chose, if any.
+  std::string_view alpn{};
+  /// For `on_closed` and `on_deadline`: what went wrong, with the bare cause as its message. It is
+  /// unknown if the trouble is our own. None if the server closed in good order.
+  std::optional<Result> fault{};
+  /// The time, on the clock of `Timer`.
+  TimePoint now{};
+  /// The attempt's timeout, or `no_deadline`.
+  Duration timeout = no_deadline;
+  /// What is left of it, or `no_deadline`.
+  Duration time_left = no_deadline;
+};
+
+/// What a conversation wants done next. Make one with the static functions.
+struct Step {
+  /// The kinds of step, each named after the function that makes it.
+  enum class Action : std::uint8_t { read, send, start_tls, dial, close, finish };
+
+  Action action = Action::read;              ///< What to do.
+  std::string bytes{};                       ///< For `send`.
+  TlsSlot tls{};                             ///< For `start_tls`.
+  std::string alpn{};                        ///< For `start_tls` and `dial`.
+  std::optional<Destination> destination{};  ///< For `dial`.
+  Result result{};                           ///< For `finish`.
+  /// With any step: call `on_timer` after this long, in place of any earlier such wish.
+  std::optional<Duration> timer{};
+
+  /// Waits for the next event. From a function that `Conversation` says is optional, it does what
+  /// would be done without that function.
+  static Step read() { return {}; }
+
+  /// Sends `data`, and waits for the next event.
+  static Step send(std::string data) { return {.action = Action::send, .bytes = std::move(data)}; }
+
+  /// Makes a TLS handshake on a clear-text connection, after which `on_connected` is called again.
+  /// `protocols` are offered by ALPN, separated by commas.
+  static Step start_tls(TlsSlot settings, std::string_view protocols = {}) {
+    return {
+        .action = Action::start_tls, .tls = std::move(settings), .alpn = std::string{protocols}};
+  }
+
+  /// Closes any connection and makes a new one, by default to the prepared destination.
+  /// `protocols` are as for `start_tls`.
+  static Step dial(std::optional<Destination> to = {}, std::string_view protocols = {}) {
+    return {.action = Action::dial, .alpn = std::string{protocols}, .destination = std::move(to)};
+  }
+
+  /// Closes any connection, and waits for the timer or the deadline.
+  static Step close() { return {.action = Action::close}; }
+
+  /// Closes any connection and gives the result, whose timings are filled in.
+  static Step finish(Result verdict) {
+    return {.action = Action::finish, .result = std::move(verdict)};
+  }
+};
+
+/// One attempt's side of a protocol. It has no socket and no clock: it is told of each event, and
+/// returns the next step. `on_connected` comes once any TLS handshake is over, and `on_data` as
+/// bytes arrive, in pieces of any size.
+///
+/// These members have the same signature, and are optional:
+/// - `on_start` comes first. By default the prepared destination is dialled.
+/// - `on_sent` comes when all that was to be sent has been written.
+/// - `on_closed` comes when a connection could not be made, or has ended. By default that fails.
+/// - `on_timer` comes when `Step::timer` has passed.
+/// - `on_deadline` may `finish` with its own verdict. By default it is a timeout.
+template <class C>
+concept Conversation = requires(C& conversation, const NetworkEvent& event) {
+  { conversation.on_connected(event) } -> std::same_as<Step>;
+  { conversation.on_data(event) } -> std::same_as<Step>;
+};
+
+}  // namespace probekit

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <concepts>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include <probekit/conversation.hpp>
+#include <probekit/detail/io/route.hpp>
+#include <probekit/detail/net/any_conversation.hpp>
+#include <probekit/detail/net/network_attempt.hpp>
+#include <probekit/result.hpp>
+#include <probekit/strategy.hpp>
+
+namespace probekit::detail {
+
+template <class P>
+concept PreparesConversations = requires(const P& protocol, const Setup& setup, Destination& to) {
+  requires ConversationSource<std::remove_cvref_t<decltype(*protocol.prepare(setup, to))>>;
+  { protocol.prepare(setup, to).error() } -> std::convertible_to<Result>;
+};
+
+/// All that an idle network probe holds.
+template <ConversationSource S>
+struct NetworkPlan {
+  Route route;
+  S source;
+};
+
+template <ConversationSource S>
+PreparedCheck network_check(Route route, S source) {
+  using Plan = NetworkPlan<S>;
+  return [plan = std::make_shared<const Plan>(Plan{std::move(route), std::move(source)})](
+             const Attempt& attempt) {
+    NetworkAttempt::launch(attempt, {plan, &plan->route},
+                           std::make_unique<ConversationAdapter<S>>(plan->source));
+  };
+}
+
+/// The `prepare` of every network strategy.
+template <class P>
+  requires ConversationSource<P> || PreparesConversations<P>
+PreparedCheck prepare_network(const Setup& setup, const RouteSettings& settings,
+                              const P& protocol) {
+  Expected<Route, Result> route = make_route(setup.target, settings);
+  if (!route) return unworkable(setup, route.error());
+  if constexpr (PreparesConversations<P>) {
+    Destination destination = route->destination();
+    auto source = protocol.prepare(setup, destination);
+    if (!source) return unworkable(setup, source.error());
+    route->aim_at(destination);
+    return network_check(std::move(*route), std::move(*source));
+  } else {
+    return network_check(std::move(*route), protocol);
+  }
+}
+
+}  // namespace probekit::detail
