@@ -10,12 +10,14 @@ option(PROBEKIT_BUILD_TESTS "Build the tests" OFF)
 option(PROBEKIT_BUILD_EXAMPLES "Build the probekit command and the examples" OFF)
 option(PROBEKIT_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(PROBEKIT_BUILD_FUZZERS "Build the libFuzzer targets (needs Clang)" OFF)
+option(PROBEKIT_USE_BOOST_ASIO "Run on Boost.Asio instead of standalone Asio" OFF)
 option(PROBEKIT_STATIC "Look for static libraries only" OFF)
 option(PROBEKIT_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL)
-  # Where cmake/setup unpacks llhttp's sources.
-  list(APPEND CMAKE_PREFIX_PATH "${PROJECT_SOURCE_DIR}/build/deps/llhttp/usr")
+  # Where cmake/setup unpacks llhttp's sources, and Boost.
+  list(APPEND CMAKE_PREFIX_PATH "${PROJECT_SOURCE_DIR}/build/deps/llhttp/usr"
+    "${PROJECT_SOURCE_DIR}/build/deps/boost/usr")
 endif()
 
 if(PROBEKIT_STATIC)

@@ -24,3 +24,18 @@ function(probekit_warnings target)
     target_compile_definitions(${target} PRIVATE ASIO_HAS_CO_AWAIT=1 ASIO_HAS_STD_COROUTINE=1)
   endif()
 endfunction()
+
+# Makes <asio/NAME.hpp> and asio::NAME mean Boost's.
+if(PROBEKIT_USE_BOOST_ASIO)
+  find_path(probekit_boost_INCLUDE_DIR boost/asio.hpp HINTS ${Boost_INCLUDE_DIRS} REQUIRED)
+  set(boost "${probekit_boost_INCLUDE_DIR}/boost")
+  file(GLOB_RECURSE asio_headers RELATIVE "${boost}" "${boost}/asio/*.hpp")
+  list(FILTER asio_headers EXCLUDE REGEX "/(detail|impl)/")
+  foreach(header IN LISTS asio_headers ITEMS asio.hpp)
+    file(CONFIGURE OUTPUT "asio_names/${header}" CONTENT "#include <boost/${header}>\n")
+  endforeach()
+  set_property(TARGET probekit::core APPEND PROPERTY
+    INTERFACE_INCLUDE_DIRECTORIES "${PROJECT_BINARY_DIR}/asio_names")
+  set_property(TARGET probekit::core APPEND PROPERTY INTERFACE_COMPILE_OPTIONS
+    "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-include \"${CMAKE_CURRENT_LIST_DIR}/asio_names.hpp\">")
+endif()

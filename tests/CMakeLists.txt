@@ -22,6 +22,10 @@ file(GLOB files RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS */*.cpp
 list(TRANSFORM files REPLACE "/.*" "" OUTPUT_VARIABLE areas)
 list(REMOVE_DUPLICATES areas)
 list(REMOVE_ITEM areas support fuzz packaging)
+if(PROBEKIT_USE_BOOST_ASIO)
+  # These are about programs on standalone Asio.
+  list(REMOVE_ITEM areas compatibility released two_asios)
+endif()
 foreach(area IN LISTS areas)
   if("${area}/CMakeLists.txt" IN_LIST files)
     add_subdirectory(${area})

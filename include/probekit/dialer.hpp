@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <functional>
+#include <system_error>
 #include <utility>
 
 #include <probekit/detail/asio.hpp>
@@ -18,14 +19,15 @@ using Endpoint = asio::generic::stream_protocol::endpoint;
 
 /// Told, once, how connecting went. An error counts against the target, unless it is a shortage of
 /// descriptors, memory or ports, or comes from `dialer_error`.
-using ConnectHandler = std::function<void(asio::error_code)>;
+using ConnectHandler = std::function<void(AsioErrorCode)>;
 
 /// Marks `cause` as the dialer's own trouble, such as a namespace that it cannot enter. Given to a
 /// `ConnectHandler`, it makes the attempt unknown, with the text of `cause` in the message. The
 /// reason is `out_of_resources` for a shortage, else `agent_error`. No error stays no error.
-inline asio::error_code dialer_error(asio::error_code cause) {
+inline AsioErrorCode dialer_error(AsioErrorCode cause) {
   if (!cause || detail::DialerCategory::marks(cause)) return cause;
-  return {cause.value(), detail::DialerCategory::wrapping(cause.category())};
+  const std::error_code& standard = cause;
+  return std::error_code{standard.value(), detail::DialerCategory::wrapping(standard.category())};
 }
 
 /// A way to reach an address: from another network namespace, say, or through a socket pair in a
@@ -47,9 +49,8 @@ struct DefaultDialer {
     if (!socket.is_open()) {
       // Asio's own open would let the descriptor leak into the host program's children.
       detail::Descriptor descriptor;
-      asio::error_code error{
-          detail::open_socket(endpoint.protocol().family(), SOCK_STREAM, descriptor),
-          asio::system_category()};
+      AsioErrorCode error = detail::errno_code(
+          detail::open_socket(endpoint.protocol().family(), SOCK_STREAM, descriptor));
       if (!error) socket.assign(endpoint.protocol(), descriptor.get(), error);
       if (!error) descriptor.release();
       if (error) return done(error);

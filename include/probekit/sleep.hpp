@@ -22,7 +22,7 @@ struct Sleep {
     return [length = duration](const Attempt& attempt) {
       auto timer = std::make_shared<Timer>(attempt.get_executor());
       timer->expires_after(length);
-      timer->async_wait([attempt](asio::error_code error) {
+      timer->async_wait([attempt](AsioErrorCode error) {
         if (!error) attempt.finish(Result::success());
       });
       // The slot owns the timer, which so goes when the attempt ends.

@@ -50,11 +50,11 @@ class Timer {
     timer_.cancel();
   }
 
-  /// Waits for the expiry. The signature is `void(asio::error_code)`. It completes once, never
+  /// Waits for the expiry. The signature is `void(AsioErrorCode)`. It completes once, never
   /// inline, on the handler's executor, and obeys the handler's cancellation slot.
-  template <asio::completion_token_for<void(asio::error_code)> Token = detail::DefaultToken>
+  template <asio::completion_token_for<void(AsioErrorCode)> Token = detail::DefaultToken>
   auto async_wait(Token&& token = {}) & {
-    return detail::initiate<asio::error_code, Token>(*this, token, [this](auto&& handler) {
+    return detail::initiate<AsioErrorCode, Token>(*this, token, [this](auto&& handler) {
       this->wait(std::forward<decltype(handler)>(handler));
     });
   }

@@ -6,6 +6,16 @@
 #include "core_headers.hpp"
 
 // Asio leaves this to a program that has no exceptions.
+#if defined(PROBEKIT_USE_BOOST_ASIO)
+void boost::throw_exception(const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  std::abort();
+}
+
+void boost::throw_exception(const std::exception& error, const source_location& /*where*/) {
+  throw_exception(error);
+}
+#else
 template <class Exception>
 void asio::detail::throw_exception(const Exception& error
 #ifdef ASIO_SOURCE_LOCATION_PARAM
@@ -15,6 +25,7 @@ void asio::detail::throw_exception(const Exception& error
   std::cerr << error.what() << '\n';
   std::abort();
 }
+#endif
 
 int main() {
   namespace pk = probekit;

@@ -64,8 +64,9 @@ TEST_CASE("a dialer's own trouble is unknown, and keeps its cause") {
   check_all({EPERM, asio::system_category()}, pk::Reason::agent_error, "operation not permitted");
   check_all(std::make_error_code(std::errc::connection_refused), pk::Reason::agent_error,
             "connection refused");
-  check_all({EMFILE, std::system_category()}, pk::Reason::out_of_resources, "too many open files");
-  check_all({EMFILE, sandbox}, pk::Reason::agent_error, "the sandbox is gone");
+  check_all(std::error_code{EMFILE, std::system_category()}, pk::Reason::out_of_resources,
+            "too many open files");
+  check_all(std::error_code{EMFILE, sandbox}, pk::Reason::agent_error, "the sandbox is gone");
 }
 
 TEST_CASE("an error that a dialer does not claim is the target's") {

@@ -1,9 +1,41 @@
 #pragma once
 
-// The one header that names Asio's, so that their version is dealt with in one place.
+// The one header that names Asio's, so that which Asio it is, and which version, is dealt with in
+// one place.
 
 // Asio 1.22 uses std::exchange without including it.
 #include <utility>
+
+#include <typeinfo>
+
+#if defined(PROBEKIT_USE_BOOST_ASIO)
+
+#include <boost/asio/any_io_executor.hpp>
+#include <boost/asio/associated_allocator.hpp>
+#include <boost/asio/associated_cancellation_slot.hpp>
+#include <boost/asio/associated_executor.hpp>
+#include <boost/asio/associator.hpp>
+#include <boost/asio/async_result.hpp>
+#include <boost/asio/bind_allocator.hpp>
+#include <boost/asio/bind_cancellation_slot.hpp>
+#include <boost/asio/bind_executor.hpp>
+#include <boost/asio/cancellation_signal.hpp>
+#include <boost/asio/deferred.hpp>
+#include <boost/asio/dispatch.hpp>
+#include <boost/asio/generic/stream_protocol.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/strand.hpp>
+#include <boost/asio/version.hpp>
+#include <boost/system/error_code.hpp>
+#include <boost/system/system_error.hpp>
+#include <boost/version.hpp>
+
+static_assert(BOOST_VERSION >= 108100, "probekit needs Boost 1.81 or later");
+
+#else
 
 #include <asio/any_io_executor.hpp>
 #include <asio/associated_allocator.hpp>
@@ -30,7 +62,19 @@ static_assert(ASIO_VERSION >= 102200, "probekit needs Asio 1.22 or later");
 #include <asio/deferred.hpp>
 #endif
 
+#endif
+
 namespace probekit {
+
+#if defined(PROBEKIT_USE_BOOST_ASIO)
+/// The Asio that probekit runs on: `boost::asio` with `PROBEKIT_USE_BOOST_ASIO`, else `::asio`.
+namespace asio = ::boost::asio;
+/// That Asio's error code: `boost::system::error_code`, or `std::error_code`.
+using AsioErrorCode = ::boost::system::error_code;
+#else
+namespace asio = ::asio;
+using AsioErrorCode = ::asio::error_code;
+#endif
 
 /// Where handlers run. Under several threads it must be a strand, except for `Monitor`.
 using Executor = asio::any_io_executor;
@@ -38,11 +82,33 @@ using Executor = asio::any_io_executor;
 namespace detail {
 
 /// The completion token of a call that gives none. With `void`, a call must give one.
-#if ASIO_VERSION >= 102400
+#if defined(PROBEKIT_USE_BOOST_ASIO) || ASIO_VERSION >= 102400
 using DefaultToken = asio::deferred_t;
 #else
 using DefaultToken = void;
 #endif
+
+/// What Asio throws.
+#if defined(PROBEKIT_USE_BOOST_ASIO)
+using AsioSystemError = ::boost::system::system_error;
+#else
+using AsioSystemError = ::asio::system_error;
+#endif
+
+/// An errno as Asio reports it.
+inline AsioErrorCode errno_code(int number) noexcept {
+  return {number, asio::error::get_system_category()};
+}
+
+/// The `io_context`'s own executor, if that is what `executor` holds and Asio can tell.
+inline const asio::io_context::executor_type* plain_executor(
+    [[maybe_unused]] const Executor& executor) noexcept {
+#if defined(__cpp_rtti) && !defined(ASIO_NO_TYPEID) && !defined(BOOST_ASIO_NO_TYPEID)
+  using Plain = asio::io_context::executor_type;
+  if (executor.target_type() == typeid(Plain)) return executor.target<Plain>();
+#endif
+  return nullptr;
+}
 
 /// The instance of `Service` that belongs to the executor's context.
 template <class Service>

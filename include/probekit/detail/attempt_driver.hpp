@@ -111,8 +111,8 @@ class AttemptDriver {
 
   static void await_deadline(const std::shared_ptr<AttemptDriver>& self, Timer& timer) {
     timer.expires_at(self->state_->deadline());
-    timer.async_wait(Callback<asio::error_code>{
-        [owner = self](asio::error_code) mutable { wake(std::move(owner)); }});
+    timer.async_wait(
+        Callback<AsioErrorCode>{[owner = self](AsioErrorCode) mutable { wake(std::move(owner)); }});
   }
 
   /// Waits on if the deadline has moved back, perhaps by the look at it.

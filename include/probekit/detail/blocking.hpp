@@ -37,13 +37,20 @@ Result await_result(asio::io_context& context, Start start) {
 #if defined(__cpp_exceptions)
 /// The verdict on the exception that is being handled.
 [[gnu::cold]] inline Result current_exception_result() noexcept {
+  const auto from_system = [](const auto& error) {
+    const bool shortage = is_shortage(error.code().value());
+    return no_verdict(shortage ? Reason::out_of_resources : Reason::agent_error, {error.what()});
+  };
   try {
-    throw;
+    try {
+      throw;
+    } catch (const AsioSystemError& error) {  // Boost's is no std::system_error.
+      return from_system(error);
+    }
   } catch (const std::bad_alloc&) {
     return no_verdict(Reason::out_of_resources, {"out of memory"});
   } catch (const std::system_error& error) {
-    const bool shortage = is_shortage(error.code().value());
-    return no_verdict(shortage ? Reason::out_of_resources : Reason::agent_error, {error.what()});
+    return from_system(error);
   } catch (const std::exception& error) {
     return no_verdict(Reason::agent_error, {error.what()});
   } catch (...) {

@@ -63,7 +63,7 @@ struct TimerHandler {
   Handler handler;
   std::shared_ptr<VirtualWait> wait;
 
-  void operator()(asio::error_code error) {
+  void operator()(AsioErrorCode error) {
     if (wait && wait->expired) error = {};
     std::move(handler)(error);
   }
@@ -72,7 +72,7 @@ struct TimerHandler {
 }  // namespace probekit::detail
 
 template <template <class, class> class Associator, class Handler, class Default>
-struct asio::associator<Associator, probekit::detail::TimerHandler<Handler>, Default> {
+struct probekit::asio::associator<Associator, probekit::detail::TimerHandler<Handler>, Default> {
   using type = typename Associator<Handler, Default>::type;
 
   static type get(const probekit::detail::TimerHandler<Handler>& wrapper,

@@ -64,9 +64,8 @@ class Poller : public std::enable_shared_from_this<Poller> {
 
   void pause() {
     timer_.expires_at(polling_.wake());
-    timer_.async_wait([self = shared_from_this()](asio::error_code) {
-      self->resume([&self] { self->attempt(); });
-    });
+    timer_.async_wait(
+        [self = shared_from_this()](AsioErrorCode) { self->resume([&self] { self->attempt(); }); });
   }
 
   void attempt() {

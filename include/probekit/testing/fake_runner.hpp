@@ -70,7 +70,7 @@ class FakeProcess {
   FakeProcess(const Executor& executor, const Command& command, ProcessEvents events) {
     const auto link = std::make_shared<Link>(executor, std::move(events));
     link->lifetime.expires_after(no_deadline);
-    link->lifetime.async_wait([link](asio::error_code) {});
+    link->lifetime.async_wait([link](AsioErrorCode) {});
     state_ = std::make_shared<State>(State{command, link, {}, false});
   }
 

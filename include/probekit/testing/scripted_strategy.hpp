@@ -70,7 +70,7 @@ class ScriptedStrategy {
       if (step.delay == Duration::zero()) return attempt.finish(std::move(step.result));
       auto timer = std::make_shared<Timer>(attempt.get_executor());
       timer->expires_after(step.delay);
-      timer->async_wait([attempt, result = std::move(step.result)](asio::error_code error) {
+      timer->async_wait([attempt, result = std::move(step.result)](AsioErrorCode error) {
         if (!error) attempt.finish(result);
       });
       attempt.slot().assign([shared, timer](asio::cancellation_type) {

@@ -48,7 +48,7 @@ class SocketPairDialer {
     shared_->endpoints.push_back(endpoint);
     detail::Descriptor& theirs = shared_->peers.emplace_back().socket;
     detail::Descriptor ours;
-    asio::error_code error{detail::open_socket_pair(ours, theirs), asio::system_category()};
+    AsioErrorCode error = detail::errno_code(detail::open_socket_pair(ours, theirs));
     if (!error && shared_->replies) error = reply_on(theirs);
     if (!error) socket.assign({AF_UNIX, 0}, ours.get(), error);
     if (!error) ours.release();
@@ -68,7 +68,7 @@ class SocketPairDialer {
     std::vector<Peer> peers;
   };
 
-  asio::error_code reply_on(const detail::Descriptor& socket) const {
+  AsioErrorCode reply_on(const detail::Descriptor& socket) const {
     const std::string& reply = shared_->reply;
     const ssize_t sent = ::send(socket.get(), reply.data(), reply.size(), detail::quiet_send_flags);
     if (std::cmp_not_equal(sent, reply.size())) return asio::error::message_size;

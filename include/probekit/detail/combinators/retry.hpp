@@ -53,7 +53,7 @@ class RetryAttempt : public std::enable_shared_from_this<RetryAttempt> {
     const TimePoint next = later(attempt_.now(), plan_->interval);
     if (last_ || tries_ >= plan_->tries || next >= attempt_.deadline()) return conclude();
     pause_.expires_at(next);
-    pause_.async_wait([weak = weak_from_this()](asio::error_code error) {
+    pause_.async_wait([weak = weak_from_this()](AsioErrorCode error) {
       const auto self = weak.lock();
       if (error || !self || self->attempt_.finished()) return;
       // If this comes late, the deadline is about to give the last result.

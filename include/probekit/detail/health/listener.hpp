@@ -89,7 +89,7 @@ class Listener : public std::enable_shared_from_this<Listener> {
   /// A handler that takes a step under the lock, unless it was cancelled or we have closed.
   template <class Step>
   auto handler(Step step) {
-    return [self = shared_from_this(), step](asio::error_code error = {}) {
+    return [self = shared_from_this(), step](AsioErrorCode error = {}) {
       if (error) return;
       const std::lock_guard lock{self->mutex_};
       if (self->socket_) step(*self);

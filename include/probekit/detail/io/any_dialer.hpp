@@ -36,15 +36,16 @@ class ErasedDialer {
 /// Null for the default dialer, which has a shorter way.
 using AnyDialer = std::shared_ptr<ErasedDialer>;
 
-inline bool is_errno(asio::error_code error) noexcept {
-  return error.category() == asio::system_category() ||
-         error.category() == std::system_category() || error.category() == std::generic_category();
+inline bool is_errno(std::error_code error) noexcept {
+  const std::error_code of_asio = errno_code(error.value());
+  return error == of_asio || error.category() == std::system_category() ||
+         error.category() == std::generic_category();
 }
 
 /// Whose fault the error of a user's dialer is, and why.
-inline Result dialer_fault(asio::error_code error, const Endpoint& remote) {
+inline Result dialer_fault(std::error_code error, const Endpoint& remote) {
   if (DialerCategory::marks(error)) {
-    const asio::error_code cause = DialerCategory::cause_of(error);
+    const std::error_code cause = DialerCategory::cause_of(error);
     const bool shortage = is_errno(cause) && is_shortage(cause.value());
     return no_verdict(shortage ? Reason::out_of_resources : Reason::agent_error,
                       {"dialer: ", is_errno(cause) ? error_text(cause.value()) : cause.message()});
@@ -63,11 +64,11 @@ class DialerAdapter final : public ErasedDialer {
             Callback<Dialed> done) override {
     const auto call = std::make_shared<Call>(Call{Socket{executor}, endpoint, std::move(done)});
     cancel = [call] {
-      asio::error_code ignored;
+      AsioErrorCode ignored;
       call->socket.close(ignored);
     };
     dialer_.connect(call->socket, call->endpoint,
-                    ConnectHandler{[call](asio::error_code error) { call->finish(error); }});
+                    ConnectHandler{[call](AsioErrorCode error) { call->finish(error); }});
   }
 
  private:
@@ -76,10 +77,10 @@ class DialerAdapter final : public ErasedDialer {
     Endpoint endpoint;
     Callback<Dialed> done;
 
-    void finish(asio::error_code error) {
+    void finish(AsioErrorCode error) {
       const Callback<Dialed> report = std::move(done);
       if (!report) return;
-      asio::error_code closed;
+      AsioErrorCode closed;
       Descriptor connected{socket.release(closed)};
       if (!error && !closed) return report(std::move(connected));
       connected.reset();

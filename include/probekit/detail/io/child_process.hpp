@@ -119,7 +119,7 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
   void poll_later() {
     if (!polling_) polling_.emplace(executor_);
     polling_->expires_after(polling_interval);
-    polling_->async_wait([self = shared_from_this()](asio::error_code) {
+    polling_->async_wait([self = shared_from_this()](AsioErrorCode) {
       self->on_exit_ready();
       for (const OutputStream stream : streams) self->drain(stream);
     });
@@ -189,7 +189,7 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
   void await_scan() {
     if (!settling_) settling_.emplace(executor_);
     settling_->expires_after(polling_interval);
-    settling_->async_wait([self = shared_from_this()](asio::error_code error) {
+    settling_->async_wait([self = shared_from_this()](AsioErrorCode error) {
       if (error) return;
       self->tree_.settle();
       self->settle_later();

@@ -174,10 +174,9 @@ class Connector : public std::enable_shared_from_this<Connector> {
     if (!head_start_) head_start_.emplace(attempt_.get_executor());
     head_start_->expires_after(
         std::min(address_head_start, (attempt_.deadline() - attempt_.now()) / shares));
-    head_start_->async_wait(
-        Callback<asio::error_code>{[weak = weak_from_this()](asio::error_code error) {
-          if (!error) resume(weak, [](Connector& self) { self.try_next(); });
-        }});
+    head_start_->async_wait(Callback<AsioErrorCode>{[weak = weak_from_this()](AsioErrorCode error) {
+      if (!error) resume(weak, [](Connector& self) { self.try_next(); });
+    }});
   }
 
   void poll(std::size_t index) {

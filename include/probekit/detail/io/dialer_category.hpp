@@ -3,17 +3,17 @@
 #include <mutex>
 #include <string>
 #include <string_view>
-
-#include <probekit/detail/asio.hpp>
+#include <system_error>
 
 namespace probekit::detail {
 
 /// Marks the errors of another category as a dialer's own. An error code is all that fits through
-/// a `ConnectHandler`, so the mark has to be in its category.
-class DialerCategory final : public asio::error_category {
+/// a `ConnectHandler`, so the mark has to be in its category. Boost's error code converts to and
+/// from the standard one without loss.
+class DialerCategory final : public std::error_category {
  public:
   /// The one for `cause`. Categories are compared by address, so it is made once and never freed.
-  static const DialerCategory& wrapping(const asio::error_category& cause) {
+  static const DialerCategory& wrapping(const std::error_category& cause) {
     static std::mutex mutex;
     static const DialerCategory* newest = nullptr;
     const std::lock_guard lock{mutex};
@@ -25,12 +25,12 @@ class DialerCategory final : public asio::error_category {
   }
 
   /// By name, since each shared library may have its own copy of this class.
-  static bool marks(const asio::error_code& error) noexcept {
+  static bool marks(const std::error_code& error) noexcept {
     return error.category().name() == own_name;
   }
 
   /// What a marked error was made from.
-  static asio::error_code cause_of(const asio::error_code& error) noexcept {
+  static std::error_code cause_of(const std::error_code& error) noexcept {
     // NOLINTNEXTLINE(*-static-cast-downcast): see `marks`
     return {error.value(), *static_cast<const DialerCategory&>(error.category()).cause_};
   }
@@ -41,10 +41,10 @@ class DialerCategory final : public asio::error_category {
  private:
   static constexpr std::string_view own_name = "probekit.dialer";
 
-  DialerCategory(const asio::error_category& cause, const DialerCategory* previous) noexcept
+  DialerCategory(const std::error_category& cause, const DialerCategory* previous) noexcept
       : cause_(&cause), previous_(previous) {}
 
-  const asio::error_category* cause_;
+  const std::error_category* cause_;
   const DialerCategory* previous_;
 };
 

@@ -35,7 +35,7 @@ class Pollable {
   /// that kept it from waiting.
   int wait(const Executor& executor, Event event, Callback<> ready) {
     if (!watched_) {
-      asio::error_code error;
+      AsioErrorCode error;
       watched_.emplace(executor).assign(unwatched_.get(), error);
       if (error) {
         watched_.reset();
@@ -43,7 +43,7 @@ class Pollable {
       }
       unwatched_.release();
     }
-    watched_->async_wait(event, [ready = std::move(ready)](asio::error_code error) {
+    watched_->async_wait(event, [ready = std::move(ready)](AsioErrorCode error) {
       if (error != asio::error::operation_aborted) ready();
     });
     return 0;

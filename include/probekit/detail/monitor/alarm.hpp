@@ -79,7 +79,7 @@ class Alarm : public std::enable_shared_from_this<Alarm> {
 
     allocator_type get_allocator() const noexcept { return allocator_type{block_}; }
 
-    void operator()(asio::error_code /*expired_or_cancelled*/) {
+    void operator()(AsioErrorCode /*expired_or_cancelled*/) {
       if (const Executor strand = alarm_->fired()) {
         asio::dispatch(strand, std::move(*this));
       } else {

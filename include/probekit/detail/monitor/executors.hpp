@@ -1,20 +1,8 @@
 #pragma once
 
-#include <typeinfo>
-
 #include <probekit/detail/asio.hpp>
 
 namespace probekit::detail::monitoring {
-
-/// The `io_context`'s own executor, if that is what `executor` holds.
-inline const asio::io_context::executor_type* plain_executor(
-    [[maybe_unused]] const Executor& executor) noexcept {
-#if defined(__cpp_rtti) && !defined(ASIO_NO_TYPEID)
-  using Plain = asio::io_context::executor_type;
-  if (executor.target_type() == typeid(Plain)) return executor.target<Plain>();
-#endif
-  return nullptr;
-}
 
 /// A strand over the plain `io_context` executor fits inside an `Executor`. Over the erased one it
 /// does not, and Asio then allocates for every operation, where `bad_alloc` ends the program.

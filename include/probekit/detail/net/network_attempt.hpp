@@ -136,13 +136,12 @@ class NetworkAttempt final : public PendingIo, public std::enable_shared_from_th
     if (time >= attempt_.deadline()) return;
     if (!timer_) timer_.emplace(attempt_.get_executor());
     timer_->expires_at(time);
-    timer_->async_wait(
-        Callback<asio::error_code>{[weak = weak_from_this(), number](asio::error_code) {
-          // Its number tells this wait from one that has replaced it.
-          resume(weak, [number](NetworkAttempt& self) {
-            if (number == self.timers_set_ && self.tell(Kind::timer, {})) self.carry_on();
-          });
-        }});
+    timer_->async_wait(Callback<AsioErrorCode>{[weak = weak_from_this(), number](AsioErrorCode) {
+      // Its number tells this wait from one that has replaced it.
+      resume(weak, [number](NetworkAttempt& self) {
+        if (number == self.timers_set_ && self.tell(Kind::timer, {})) self.carry_on();
+      });
+    }});
   }
 
   void dial(Step& step) {

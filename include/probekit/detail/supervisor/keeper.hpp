@@ -42,7 +42,7 @@ class Keeper : public std::enable_shared_from_this<Keeper> {
 
   void start() {
     anchor_.expires_after(no_deadline);
-    anchor_.async_wait([owner = shared_from_this()](asio::error_code) {});
+    anchor_.async_wait([owner = shared_from_this()](AsioErrorCode) {});
     perform(state_.start(now()));
   }
 
@@ -130,7 +130,7 @@ class Keeper : public std::enable_shared_from_this<Keeper> {
   void set_alarm() {
     alarm_.expires_at(state_.wake());
     if (state_.wake() == TimePoint::max()) return;
-    alarm_.async_wait([weak = weak_from_this()](asio::error_code error) {
+    alarm_.async_wait([weak = weak_from_this()](AsioErrorCode error) {
       const auto self = weak.lock();
       if (self && !error) self->perform(self->state_.wake_up(self->now()));
     });
