@@ -14,8 +14,7 @@
 #include <probekit/result.hpp>
 #include <probekit/strategy.hpp>
 
-namespace probekit {
-namespace detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 struct BlockingFunction {
   std::function<Result()> function;
@@ -41,7 +40,9 @@ struct BlockingFunction {
   }
 };
 
-}  // namespace detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// As `from_function`, for a function that may block, such as a client library's ping. It runs on a
 /// thread of its own, as name lookups do, so a call that hangs is a timeout and holds up nothing. A
@@ -53,4 +54,4 @@ Combined<> from_blocking_function(F function) {
       [call = std::move(function)]() mutable { return detail::verdict_of(call); }}};
 }
 
-}  // namespace probekit
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

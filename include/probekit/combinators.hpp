@@ -17,8 +17,7 @@
 #include <probekit/result.hpp>
 #include <probekit/strategy.hpp>
 
-namespace probekit {
-namespace detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 template <Role Wanted, class... Parts>
 inline constexpr bool all_fit = (fits_role<Parts>(Wanted) && ...);
@@ -47,7 +46,9 @@ struct FunctionStrategy {
   }
 };
 
-}  // namespace detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// The strategy that a combinator makes of `Parts`. It can be what all of them can be: a probe, a
 /// hook or either. Its parts share its one deadline.
@@ -56,7 +57,9 @@ using Combined = std::conditional_t<!detail::all_fit<Role::hook, Parts...>, Prob
                                     std::conditional_t<detail::all_fit<Role::probe, Parts...>,
                                                        detail::AnyStrategy, LifecycleHandler>>;
 
-namespace detail {
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 template <Strategy... Parts>
 Combined<Parts...> combine(Judge judge, std::vector<AnyStrategy> parts) {
@@ -66,7 +69,9 @@ Combined<Parts...> combine(Judge judge, std::vector<AnyStrategy> parts) {
   return Combined<Parts...>{Group{std::move(parts), std::move(judge)}};
 }
 
-}  // namespace detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Runs the parts side by side, and passes if all do. The first failure cancels the rest, and is
 /// the result, with "part 2 of 3" in its message. Failing that, an unknown part makes it unknown.
@@ -141,4 +146,4 @@ Combined<> from_function(F function) {
   return Combined<>{detail::FunctionStrategy<F>{std::move(function)}};
 }
 
-}  // namespace probekit
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

@@ -13,7 +13,7 @@
 
 // What a protocol is written with. Include network.hpp for the strategy that runs one.
 
-namespace probekit {
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// A server to connect to, with `$(VAR)` expanded and the port found.
 struct Destination {
@@ -106,4 +106,4 @@ concept Conversation = requires(C& conversation, const NetworkEvent& event) {
   { conversation.on_data(event) } -> std::same_as<Step>;
 };
 
-}  // namespace probekit
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

@@ -9,7 +9,7 @@
 #include <probekit/detail/io/dialer_category.hpp>
 #include <probekit/detail/io/linux.hpp>
 
-namespace probekit {
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// A stream socket of any family.
 using Socket = asio::generic::stream_protocol::socket;
@@ -59,4 +59,4 @@ struct DefaultDialer {
   }
 };
 
-}  // namespace probekit
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

@@ -13,7 +13,7 @@
 #include <probekit/runner.hpp>
 #include <probekit/strategy.hpp>
 
-namespace probekit {
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// A probe or hook that runs a command, without a shell, and judges it at its exit. A probe's
 /// session is killed then, or at the deadline; what a hook started lives on.
@@ -53,4 +53,4 @@ struct BasicExec {
 /// The command probe or hook that runs on this machine.
 using Exec = BasicExec<>;
 
-}  // namespace probekit
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

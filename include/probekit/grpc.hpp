@@ -13,7 +13,7 @@
 #include <probekit/target.hpp>
 #include <probekit/tls.hpp>
 
-namespace probekit {
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// A probe that calls `grpc.health.v1.Health/Check`, and passes if the answer is SERVING. Like the
 /// kubelet it dials until the deadline, so a refused port takes the whole timeout. `Result::code`
@@ -50,4 +50,4 @@ struct BasicGrpc {
 /// The gRPC probe that connects directly.
 using Grpc = BasicGrpc<>;
 
-}  // namespace probekit
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

@@ -7,8 +7,7 @@
 #include <probekit/result.hpp>
 #include <probekit/strategy.hpp>
 
-namespace probekit {
-namespace detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Any strategy, with its type erased.
 class AnyStrategy {
@@ -33,7 +32,9 @@ class AnyStrategy {
   std::function<PreparedCheck(const Setup&)> prepare_;
 };
 
-}  // namespace detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Holds any strategy that can be a probe. It is a strategy itself.
 class ProbeHandler {
@@ -103,4 +104,4 @@ LifecycleHandler as_hook(S strategy) {
   return detail::AnyStrategy{ProbeHandler{std::move(strategy)}};
 }
 
-}  // namespace probekit
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

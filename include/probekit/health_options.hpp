@@ -7,15 +7,13 @@
 #include <string>
 #include <vector>
 
+#include <probekit/detail/async/asio_namespace.hpp>
 #include <probekit/duration.hpp>
 #include <probekit/error.hpp>
 
 // The values that a HealthServer takes. Include health_server.hpp for the server itself.
 
 namespace probekit {
-
-class Metrics;
-class Monitor;
 
 /// One named line of `/livez` or `/readyz`.
 struct HealthCheck {
@@ -24,6 +22,13 @@ struct HealthCheck {
   /// Passes, or gives the reason why not, which only the check's own path shows. Required.
   std::function<Expected<void>()> run{};
 };
+
+}  // namespace probekit
+
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
+
+class Metrics;
+class Monitor;
 
 /// What a `HealthServer` serves, where, and within what limits.
 struct HealthServerOptions {
@@ -63,4 +68,4 @@ struct HealthServerOptions {
   bool fail_stale = false;
 };
 
-}  // namespace probekit
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

@@ -13,7 +13,7 @@
 #include <probekit/metrics.hpp>
 #include <probekit/monitor.hpp>
 
-namespace probekit {
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Serves `/livez`, `/readyz` and `/healthz` as Kubernetes' own components do, and `/metrics`,
 /// over plain HTTP/1, one request a connection.
@@ -91,4 +91,4 @@ class HealthServer {
   std::uint16_t port_;
 };
 
-}  // namespace probekit
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

@@ -21,7 +21,7 @@
 #include <probekit/target.hpp>
 #include <probekit/tls.hpp>
 
-namespace probekit {
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Sends an HTTP request on a new connection, as a probe or as a hook. With the defaults it is the
 /// kubelet's `httpGet`: a probe passes on 200 to 299, warns on 300 to 399 and fails otherwise, and
@@ -104,4 +104,4 @@ struct BasicHttpGet {
 /// An HTTP request over a direct connection.
 using HttpGet = BasicHttpGet<>;
 
-}  // namespace probekit
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

@@ -9,7 +9,7 @@
 #include <probekit/duration.hpp>
 #include <probekit/handlers.hpp>
 
-namespace probekit {
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// What is done after a process starts and before it is stopped. Hooks are never retried.
 struct Lifecycle {
@@ -52,4 +52,4 @@ struct BackOff {
   Duration reset_after{std::chrono::minutes{10}};
 };
 
-}  // namespace probekit
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

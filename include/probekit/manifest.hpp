@@ -20,7 +20,7 @@
 #include <probekit/probe.hpp>
 #include <probekit/workload.hpp>
 
-namespace probekit::manifest {
+namespace probekit::manifest::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// What loading found.
 struct Manifest {
@@ -147,4 +147,4 @@ struct Manifest {
   return workload;
 }
 
-}  // namespace probekit::manifest
+}  // namespace probekit::manifest::inline PROBEKIT_ASIO_NAMESPACE

@@ -22,7 +22,7 @@
 #include <probekit/target.hpp>
 #include <probekit/tcp_socket.hpp>
 
-namespace probekit::manifest {
+namespace probekit::manifest::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// What a probe or hook does: a plain strategy, to read or change before it becomes a handler.
 using Action = std::variant<Exec, HttpGet, TcpSocket, Grpc, Sleep>;
@@ -98,9 +98,9 @@ struct Container {
   std::optional<Diagnostic> unresolved{};
 };
 
-}  // namespace probekit::manifest
+}  // namespace probekit::manifest::inline PROBEKIT_ASIO_NAMESPACE
 
-namespace probekit::detail::manifest {
+namespace probekit::detail::manifest::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// The port of a network action, or null. `A` is `Action`, const or not.
 template <class A>
@@ -118,9 +118,9 @@ inline std::optional<int> port_number(const Port& port, const Target& target) {
   return found->second;
 }
 
-}  // namespace probekit::detail::manifest
+}  // namespace probekit::detail::manifest::inline PROBEKIT_ASIO_NAMESPACE
 
-namespace probekit::manifest {
+namespace probekit::manifest::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// The port that an action names, as written; nothing for exec and sleep.
 inline std::optional<Port> port_of(const Action& action) {
@@ -176,4 +176,4 @@ inline std::vector<Port> remap_ports(Container& container,
   return matched;
 }
 
-}  // namespace probekit::manifest
+}  // namespace probekit::manifest::inline PROBEKIT_ASIO_NAMESPACE

@@ -7,11 +7,13 @@
 #include <probekit/detail/health/series_table.hpp>
 #include <probekit/monitor_events.hpp>
 
-namespace probekit {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
-namespace detail {
 struct MetricsAccess;
-}  // namespace detail
+
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Counts attempts under the kubelet's names: `prober_probe_total` and
 /// `prober_probe_duration_seconds`. Every member is safe from any thread.
@@ -45,7 +47,9 @@ class Metrics {
   std::shared_ptr<Table> table_ = std::make_shared<Table>();
 };
 
-namespace detail {
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 struct MetricsAccess {
   static std::shared_ptr<const health::SeriesTable> table(const Metrics& metrics) noexcept {
@@ -53,5 +57,4 @@ struct MetricsAccess {
   }
 };
 
-}  // namespace detail
-}  // namespace probekit
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

@@ -17,10 +17,13 @@
 #include <probekit/probe.hpp>
 #include <probekit/target.hpp>
 
-namespace probekit {
-namespace detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
+
 struct MonitorAccess;
-}  // namespace detail
+
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Runs the startup, liveness and readiness probes of any number of targets on schedule, as the
 /// kubelet does, and tells what changes. It acts on nothing: restarting is for the callbacks.
@@ -206,7 +209,9 @@ class Monitor {
   std::shared_ptr<Engine> engine_;
 };
 
-namespace detail {
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 struct MonitorAccess {
   static const std::shared_ptr<monitoring::Engine>& engine(const Monitor& monitor) noexcept {
@@ -214,6 +219,4 @@ struct MonitorAccess {
   }
 };
 
-}  // namespace detail
-
-}  // namespace probekit
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

@@ -13,7 +13,7 @@
 #include <probekit/substitution.hpp>
 #include <probekit/target.hpp>
 
-namespace probekit {
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// What gives each attempt its `Conversation`. It is one of:
 /// - a conversation, which is copied for each attempt;
@@ -48,4 +48,4 @@ struct Network {
   }
 };
 
-}  // namespace probekit
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

@@ -8,7 +8,7 @@
 #include <probekit/probe.hpp>
 #include <probekit/target.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 struct ComponentPaths {
   const char* startup;
@@ -32,12 +32,12 @@ inline Probes kubeadm_probes(HttpGet request, ComponentPaths paths) {
   return probes;
 }
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
 
 /// The probes that kubeadm gives a control plane. Each has a timeout of 15 s. Startup and liveness
 /// begin after 10 s, run every 10 s, and fail after 24 and 8 failures; readiness runs every second
 /// and fails after 3. HTTPS is unverified. An empty `host` means the target's address.
-namespace probekit::presets {
+namespace probekit::presets::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// kube-apiserver, over HTTPS: `/livez` for startup and liveness, `/readyz` for readiness.
 /// It listens on the address that it advertises, so the default is the target's.
@@ -69,4 +69,4 @@ inline Probes etcd(std::string host = "127.0.0.1", Port port = 2381) {
       {.startup = "/readyz", .liveness = "/livez", .readiness = "/readyz"});
 }
 
-}  // namespace probekit::presets
+}  // namespace probekit::presets::inline PROBEKIT_ASIO_NAMESPACE

@@ -45,6 +45,10 @@ inline constexpr Duration min_probe_duration = std::chrono::milliseconds{1};
 inline constexpr Duration max_probe_duration =
     std::chrono::seconds{std::numeric_limits<std::int32_t>::max()};
 
+}  // namespace probekit
+
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
+
 /// A check, when to run it, and how to judge its results. The defaults are Kubernetes'.
 struct Probe {
   /// The strategy to run. Required.
@@ -92,7 +96,9 @@ struct Probes {
   }
 };
 
-namespace detail {
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 inline std::string duration_fault(std::string_view field, Duration value, Duration least) {
   if (value >= least && value <= max_probe_duration) return {};
@@ -137,7 +143,9 @@ inline std::string probe_fault(const Probe& probe, ProbeKind kind) {
   return timing_fault(probe);
 }
 
-}  // namespace detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Checks the rules that `Probe` states. The error names the first member at fault, as in
 /// "liveness.success_threshold must be 1, not 2".
@@ -150,4 +158,4 @@ inline std::string probe_fault(const Probe& probe, ProbeKind kind) {
   return {};
 }
 
-}  // namespace probekit
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

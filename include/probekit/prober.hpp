@@ -16,7 +16,7 @@
 #include <probekit/strategy.hpp>
 #include <probekit/target.hpp>
 
-namespace probekit {
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// How results are judged.
 struct CheckOptions {
@@ -26,14 +26,18 @@ struct CheckOptions {
   bool errors_as_failures = false;
 };
 
-namespace detail {
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 template <class S>
 constexpr bool counts_errors_as_failures(CheckOptions options) noexcept {
   return options.errors_as_failures || natural_role<S> == Role::hook;
 }
 
-}  // namespace detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Runs one strategy against one target, as often as asked and one attempt at a time. The strategy
 /// runs as a probe unless it can only be a hook. Like a socket, a `Prober` is used on its executor,
@@ -94,7 +98,9 @@ class Prober {
   bool errors_as_failures_;
 };
 
-namespace detail {
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 template <class S>
 inline constexpr Duration default_timeout =
@@ -110,7 +116,9 @@ inline Result check_once(asio::io_context& context, const Executor& executor,
   });
 }
 
-}  // namespace detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Makes one attempt and waits for it, on a context of its own. The default timeout is the
 /// kubelet's: 1 s for a probe, none for a hook, and the default target is `Target{}`. It never
@@ -132,4 +140,4 @@ Result check(const S& strategy, Duration timeout, CheckOptions options = {}) noe
   return check(strategy, detail::default_target(), timeout, options);
 }
 
-}  // namespace probekit
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

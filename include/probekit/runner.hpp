@@ -12,7 +12,7 @@
 #include <probekit/detail/io/child_process.hpp>
 #include <probekit/detail/os/owner_process.hpp>
 
-namespace probekit {
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// A way to start commands: on this machine, in a container, over SSH, or only in a test.
 /// `spawn` must not block. It calls `events` on `executor`, `on_exit` once and last.
@@ -41,7 +41,9 @@ inline void set_child_descriptor_limit(const Executor& executor, std::uint64_t l
       static_cast<rlim_t>(std::min<std::uint64_t>(limit, RLIM_INFINITY)));
 }
 
-namespace detail {
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Any runner, with its type erased. A forked copy of the host sends no signal through it.
 using AnyRunner = std::function<SendSignal(const Executor&, const Command&, ProcessEvents)>;
@@ -60,5 +62,4 @@ AnyRunner erase_runner(R runner) {
   };
 }
 
-}  // namespace detail
-}  // namespace probekit
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

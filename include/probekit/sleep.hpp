@@ -7,7 +7,7 @@
 #include <probekit/strategy.hpp>
 #include <probekit/timer.hpp>
 
-namespace probekit {
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// A hook that waits, most often so that load balancers stop sending before the service stops.
 struct Sleep {
@@ -31,4 +31,4 @@ struct Sleep {
   }
 };
 
-}  // namespace probekit
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

@@ -5,11 +5,15 @@
 #include <string>
 #include <utility>
 
-namespace probekit {
-namespace detail {
+#include <probekit/detail/async/asio_namespace.hpp>
+
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 class TlsProvider;
 struct TlsSlotAccess;
-}  // namespace detail
+
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit {
 
 /// Which of a host's addresses may be used.
 enum class IpFamily : std::uint8_t {
@@ -30,6 +34,10 @@ struct SocketOptions {
   bool close_by_reset = false;
 };
 
+}  // namespace probekit
+
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
+
 /// A strategy's TLS settings. Fill it with a `Tls{...}` from `<probekit/tls.hpp>`; it is opaque so
 /// that a program without TLS needs no OpenSSL.
 class TlsSlot {
@@ -48,7 +56,9 @@ class TlsSlot {
   std::shared_ptr<const detail::TlsProvider> provider_;
 };
 
-namespace detail {
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 struct TlsSlotAccess {
   static TlsSlot fill(std::shared_ptr<const TlsProvider> provider) noexcept {
@@ -59,5 +69,4 @@ struct TlsSlotAccess {
   }
 };
 
-}  // namespace detail
-}  // namespace probekit
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

@@ -13,8 +13,8 @@
 #include <probekit/result.hpp>
 #include <probekit/target.hpp>
 
-namespace probekit {
-namespace detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
+
 struct AttemptAccess;
 
 /// What preparing a strategy has shown about it.
@@ -24,7 +24,9 @@ struct SetupNotes {
   bool starts_processes = false;
 };
 
-}  // namespace detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// What a strategy is run as. One that suits only one says so in a `static constexpr Role role`.
 enum class Role : std::uint8_t {
@@ -127,7 +129,9 @@ concept Strategy = requires(const S& strategy, const Setup& setup) {
   { strategy.prepare(setup) } -> std::convertible_to<PreparedCheck>;
 } && std::copy_constructible<S>;  // Last: for a tuple of a handler, it asks this concept again.
 
-namespace detail {
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 struct AttemptAccess {
   static Attempt handle(std::shared_ptr<AttemptState> state) noexcept {
@@ -180,5 +184,4 @@ inline PreparedCheck unworkable(const Setup& setup, const Result& fault) {
   return always(fault);
 }
 
-}  // namespace detail
-}  // namespace probekit
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

@@ -19,7 +19,7 @@
 #include <probekit/supervisor_events.hpp>
 #include <probekit/workload.hpp>
 
-namespace probekit {
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Keeps one workload running, as the kubelet keeps a container: it starts the process, runs its
 /// hooks and probes, kills it when it is unhealthy, and restarts it with back-off.
@@ -166,4 +166,4 @@ class Supervisor {
   detail::OwnerProcess owner_;
 };
 
-}  // namespace probekit
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

@@ -11,7 +11,7 @@
 #include <probekit/strategy.hpp>
 #include <probekit/target.hpp>
 
-namespace probekit {
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// A probe that passes if a connection can be made, and, if asked, the right reply comes.
 template <Dialer D = DefaultDialer>
@@ -45,4 +45,4 @@ struct BasicTcpSocket {
 /// The TCP probe that connects directly.
 using TcpSocket = BasicTcpSocket<>;
 
-}  // namespace probekit
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

@@ -9,7 +9,7 @@
 #include <probekit/detail/clock.hpp>
 #include <probekit/duration.hpp>
 
-namespace probekit {
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Like `asio::steady_timer`, but it obeys a `testing::VirtualClock`. Every wait in probekit uses
 /// it; a strategy of your own that does is testable in the same way. It is not thread-safe.
@@ -85,4 +85,4 @@ class Timer {
   std::shared_ptr<detail::VirtualWait> virtual_wait_;
 };
 
-}  // namespace probekit
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

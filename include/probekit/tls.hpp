@@ -12,7 +12,7 @@
 #include <probekit/socket_options.hpp>
 #include <probekit/tls_options.hpp>
 
-namespace probekit {
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Roots to verify servers with, and a certificate to show them. Copies share one state, so one
 /// `reload` reaches every probe that has a copy. All members are thread-safe.
@@ -69,4 +69,4 @@ struct Tls {
   }
 };
 
-}  // namespace probekit
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

@@ -16,7 +16,7 @@
 #include <probekit/target.hpp>
 #include <probekit/wait_options.hpp>
 
-namespace probekit {
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// The asynchronous `wait_for`: it polls one strategy until that passes, one wait at a time. Like a
 /// socket, it is used on its executor, which must be a strand if several threads run the context.
@@ -89,14 +89,18 @@ class Waiter {
   std::weak_ptr<detail::Poller> poller_;
 };
 
-namespace detail {
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 inline Result wait_once(asio::io_context& context, Waiter waiter, Duration timeout) {
   return await_result(context,
                       [&](Callback<Result> done) { waiter.async_wait(timeout, std::move(done)); });
 }
 
-}  // namespace detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Polls until the strategy passes, quickly at first and then more slowly, and gives the passing
 /// result; a failure that `options.until` asked for comes back as a success. After `timeout` it
@@ -118,4 +122,4 @@ Result wait_for(const S& strategy, Duration timeout, const WaitOptions& options 
   return wait_for(strategy, Target{}, timeout, options);
 }
 
-}  // namespace probekit
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

@@ -15,7 +15,7 @@
 #include <probekit/probe.hpp>
 #include <probekit/target.hpp>
 
-namespace probekit {
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// A process and the rules for keeping it running: what a pod says of one container.
 struct Workload {
@@ -56,7 +56,9 @@ struct StopOptions {
   std::optional<Duration> grace{};
 };
 
-namespace detail {
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 inline std::string signal_fault(std::string_view field, int signal) {
   if (signal > 0 && signal < NSIG) return {};
@@ -70,7 +72,9 @@ inline std::string floor_fault(std::string_view field, Duration value, Duration 
          format_duration(value);
 }
 
-}  // namespace detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Checks the rules that `Workload` and its parts state. The error names the first member at fault.
 [[nodiscard]] inline Expected<void> validate(const Workload& workload) {
@@ -99,4 +103,4 @@ inline std::string floor_fault(std::string_view field, Duration value, Duration 
   return {};
 }
 
-}  // namespace probekit
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

@@ -64,7 +64,9 @@ static_assert(ASIO_VERSION >= 102200, "probekit needs Asio 1.22 or later");
 
 #endif
 
-namespace probekit {
+#include <probekit/detail/async/asio_namespace.hpp>
+
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 #if defined(PROBEKIT_USE_BOOST_ASIO)
 /// The Asio that probekit runs on: `boost::asio` with `PROBEKIT_USE_BOOST_ASIO`, else `::asio`.
@@ -79,7 +81,9 @@ using AsioErrorCode = ::asio::error_code;
 /// Where handlers run. Under several threads it must be a strand, except for `Monitor`.
 using Executor = asio::any_io_executor;
 
-namespace detail {
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// The completion token of a call that gives none. With `void`, a call must give one.
 #if defined(PROBEKIT_USE_BOOST_ASIO) || ASIO_VERSION >= 102400
@@ -131,5 +135,4 @@ class ContextService : public asio::execution_context::service {
   void shutdown() override {}
 };
 
-}  // namespace detail
-}  // namespace probekit
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

@@ -12,7 +12,7 @@
 #include <probekit/result.hpp>
 #include <probekit/strategy.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// True for what the kubelet calls an error: no verdict, yet no trouble of our own either.
 constexpr bool is_kubelet_error(const Result& result) noexcept {
@@ -193,4 +193,4 @@ inline void start_part(const Attempt& whole, const PreparedCheck& check, Duratio
   AttemptDriver::start(driver, check, handle);
 }
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

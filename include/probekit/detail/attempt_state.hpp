@@ -14,7 +14,7 @@
 #include <probekit/result.hpp>
 #include <probekit/timer.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// I/O that can be looked at without waiting for the event loop to report on it.
 class PendingIo {
@@ -131,4 +131,4 @@ struct AttemptState {
   ShutdownHook shutdown_hook{executor, [this] { leave_context(); }};
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

@@ -13,7 +13,7 @@
 #include <probekit/detail/io/linux.hpp>
 #include <probekit/result.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Runs a context until `done` is set. Work that lingers does not hold the caller.
 inline void run_until(asio::io_context& context, const bool& done) {
@@ -88,4 +88,4 @@ Result run_blocking(Body body) noexcept {
   });
 }
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

@@ -8,7 +8,7 @@
 #include <probekit/detail/asio.hpp>
 #include <probekit/duration.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// A wait in virtual time. Its real timer never expires: the clock cancels it and says why here.
 struct VirtualWait {
@@ -69,7 +69,7 @@ struct TimerHandler {
   }
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
 
 template <template <class, class> class Associator, class Handler, class Default>
 struct probekit::asio::associator<Associator, probekit::detail::TimerHandler<Handler>, Default> {

@@ -10,7 +10,7 @@
 #include <probekit/detail/callback.hpp>
 #include <probekit/detail/on_unwind.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// A completion handler, kept in memory from its associated allocator.
 template <class Handler>
@@ -77,4 +77,4 @@ void forward_cancellation(Slot slot, const Executor& executor, Cancel cancel) {
       });
 }
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

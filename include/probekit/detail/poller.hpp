@@ -13,7 +13,7 @@
 #include <probekit/timer.hpp>
 #include <probekit/wait_options.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// What the waits of one `Waiter` share.
 struct WaitPlan {
@@ -91,4 +91,4 @@ class Poller : public std::enable_shared_from_this<Poller> {
   Callback<Result> done_;
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

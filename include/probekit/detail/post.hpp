@@ -5,11 +5,11 @@
 #include <probekit/detail/asio.hpp>
 #include <probekit/detail/callback.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// `asio::post`, compiled once instead of once for each type of handler.
 inline void post_to(const Executor& executor, Callback<> work) {
   asio::post(executor, std::move(work));
 }
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

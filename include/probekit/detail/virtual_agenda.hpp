@@ -10,7 +10,7 @@
 #include <probekit/detail/clock.hpp>
 #include <probekit/duration.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// A context's virtual waits: earliest first, and in the order they began among equals.
 class VirtualAgenda final : public VirtualWaits {
@@ -46,4 +46,4 @@ class VirtualAgenda final : public VirtualWaits {
   std::uint64_t added_ = 0;
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

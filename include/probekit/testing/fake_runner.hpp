@@ -12,7 +12,7 @@
 #include <probekit/duration.hpp>
 #include <probekit/timer.hpp>
 
-namespace probekit::testing {
+namespace probekit::testing::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// A process that exists only in a test. It runs until the test ends it or it gets `SIGKILL`;
 /// other signals are only recorded. Copies refer to the same one. Use it on its executor.
@@ -117,4 +117,4 @@ class FakeRunner {
       std::make_shared<std::vector<FakeProcess>>();
 };
 
-}  // namespace probekit::testing
+}  // namespace probekit::testing::inline PROBEKIT_ASIO_NAMESPACE

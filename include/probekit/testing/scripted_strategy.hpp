@@ -14,7 +14,7 @@
 #include <probekit/strategy.hpp>
 #include <probekit/timer.hpp>
 
-namespace probekit::testing {
+namespace probekit::testing::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// A probe or hook that gives the results it is told to. Copies share one script and one record,
 /// so a test keeps a copy of what it hands to a `Monitor`. It is thread-safe.
@@ -106,4 +106,4 @@ class ScriptedStrategy {
   std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
 };
 
-}  // namespace probekit::testing
+}  // namespace probekit::testing::inline PROBEKIT_ASIO_NAMESPACE

@@ -20,7 +20,7 @@
 #include <probekit/supervisor.hpp>
 #include <probekit/wait_for.hpp>
 
-namespace probekit::testing {
+namespace probekit::testing::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// What a `Service` runs, and how to tell that it is ready.
 struct ServiceOptions {
@@ -144,4 +144,4 @@ class Service {
   detail::OwnerProcess owner_;
 };
 
-}  // namespace probekit::testing
+}  // namespace probekit::testing::inline PROBEKIT_ASIO_NAMESPACE

@@ -12,7 +12,7 @@
 #include <probekit/detail/io/linux.hpp>
 #include <probekit/dialer.hpp>
 
-namespace probekit::testing {
+namespace probekit::testing::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// A `Dialer` that reaches no network: each connection is a socket pair whose other end holds a
 /// canned reply. Copies share one record. Use it from one thread.
@@ -79,4 +79,4 @@ class SocketPairDialer {
   std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
 };
 
-}  // namespace probekit::testing
+}  // namespace probekit::testing::inline PROBEKIT_ASIO_NAMESPACE

@@ -8,7 +8,7 @@
 #include <probekit/detail/virtual_agenda.hpp>
 #include <probekit/duration.hpp>
 
-namespace probekit::testing {
+namespace probekit::testing::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Takes over the time of every `Timer` on an `io_context`, so that a test runs hours of probing
 /// in milliseconds. Make it before anything waits, and drive the context from one thread.
@@ -65,4 +65,4 @@ class VirtualClock {
   detail::VirtualAgenda* waits_;
 };
 
-}  // namespace probekit::testing
+}  // namespace probekit::testing::inline PROBEKIT_ASIO_NAMESPACE

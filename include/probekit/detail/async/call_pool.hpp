@@ -16,7 +16,7 @@
 #include <probekit/detail/io/thread.hpp>
 #include <probekit/detail/post.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// The most calls that one pool makes at once. Further ones queue.
 inline constexpr std::size_t max_call_threads = 64;
@@ -232,4 +232,4 @@ class BlockingCall {
   typename Pool::Waiter waiter_;
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

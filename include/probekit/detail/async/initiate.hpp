@@ -5,7 +5,7 @@
 
 #include <probekit/detail/asio.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Starts an operation of `Object`. Adapters such as `cancel_after` ask it for the executor.
 template <class Object, class Start>
@@ -30,4 +30,4 @@ auto initiate(Object& object, std::remove_reference_t<Token>& token, Start start
       Initiation<Object, Start>{&object, std::move(start)}, token);
 }
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

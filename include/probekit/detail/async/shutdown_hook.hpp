@@ -11,7 +11,7 @@
 #include <probekit/detail/asio.hpp>
 #include <probekit/detail/util/intrusive_list.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Calls a function when a context shuts down, unless the hook has been destroyed by then. Make it
 /// the last member of its owner, so that it is the first to go.
@@ -80,4 +80,4 @@ class WeakExecutor {
   std::unique_ptr<Held> held_;
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

@@ -14,7 +14,7 @@
 #include <probekit/result.hpp>
 #include <probekit/strategy.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// The results of a group's parts; nothing for one that is still running.
 using PartResults = std::vector<std::optional<Result>>;
@@ -162,4 +162,4 @@ struct Group {
   }
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

@@ -13,7 +13,7 @@
 #include <probekit/strategy.hpp>
 #include <probekit/timer.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 struct RetryPlan {
   PreparedCheck check;
@@ -110,4 +110,4 @@ struct Retry {
   }
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

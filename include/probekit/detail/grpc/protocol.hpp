@@ -19,7 +19,7 @@
 #include <probekit/strategy.hpp>
 #include <probekit/substitution.hpp>
 
-namespace probekit::detail::grpc {
+namespace probekit::detail::grpc::inline PROBEKIT_ASIO_NAMESPACE {
 
 class Exchange;
 
@@ -164,4 +164,4 @@ struct Protocol {
   }
 };
 
-}  // namespace probekit::detail::grpc
+}  // namespace probekit::detail::grpc::inline PROBEKIT_ASIO_NAMESPACE

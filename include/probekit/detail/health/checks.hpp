@@ -20,7 +20,7 @@
 #include <probekit/duration.hpp>
 #include <probekit/health_options.hpp>
 
-namespace probekit::detail::health {
+namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE {
 
 enum class Question : std::uint8_t { live, ready };
 
@@ -204,4 +204,4 @@ class CheckList {
   bool failed_ = false;
 };
 
-}  // namespace probekit::detail::health
+}  // namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE

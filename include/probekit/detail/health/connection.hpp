@@ -19,7 +19,7 @@
 #include <probekit/health_options.hpp>
 #include <probekit/timer.hpp>
 
-namespace probekit::detail::health {
+namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// After the reply, this much more of a request is read and dropped before hanging up.
 inline constexpr std::size_t max_discarded_bytes = std::size_t{1} << 20U;
@@ -118,4 +118,4 @@ class Connection {
   bool resets_on_close_ = false;
 };
 
-}  // namespace probekit::detail::health
+}  // namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE

@@ -13,7 +13,7 @@
 #include <probekit/detail/text.hpp>
 #include <probekit/monitor_events.hpp>
 
-namespace probekit::detail::health {
+namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE {
 
 struct MonitorGauge {
   Heading heading;
@@ -71,4 +71,4 @@ inline void append_gauge(std::string& text, const TargetGauge& gauge, std::uint6
   }
 }
 
-}  // namespace probekit::detail::health
+}  // namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE

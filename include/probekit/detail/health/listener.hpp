@@ -25,7 +25,7 @@
 #include <probekit/health_options.hpp>
 #include <probekit/timer.hpp>
 
-namespace probekit::detail::health {
+namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// How long to leave clients in the backlog when they cannot be accepted.
 inline constexpr Duration accept_pause = std::chrono::milliseconds{50};
@@ -164,4 +164,4 @@ class Listener : public std::enable_shared_from_this<Listener> {
   Id next_id_ = 0;
 };
 
-}  // namespace probekit::detail::health
+}  // namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE

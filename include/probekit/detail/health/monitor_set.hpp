@@ -15,7 +15,7 @@
 #include <probekit/detail/monitor/view.hpp>
 #include <probekit/monitor.hpp>
 
-namespace probekit::detail::health {
+namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// A monitor's lock is held for at most this many snapshots at a time.
 inline constexpr std::size_t targets_per_page = 64;
@@ -91,4 +91,4 @@ class MonitorSet {
   Number next_number_ = 0;
 };
 
-}  // namespace probekit::detail::health
+}  // namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE

@@ -16,7 +16,7 @@
 #include <probekit/detail/http/percent.hpp>
 #include <probekit/detail/http/syntax.hpp>
 
-namespace probekit::detail::health {
+namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE {
 
 inline std::optional<std::string> form_decode(std::string_view text) {
   std::string spaced{text};
@@ -73,4 +73,4 @@ inline Reply reply_to(Site& site, const RequestReader& request) {
   return route(site, request.target());
 }
 
-}  // namespace probekit::detail::health
+}  // namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE

@@ -17,7 +17,7 @@
 #include <probekit/detail/health/series_table.hpp>
 #include <probekit/detail/health/site.hpp>
 
-namespace probekit::detail::health {
+namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Writes the next few lines of one part of the text, and gives false after its last. The format
 /// wants all samples of a metric together, so each metric is a walk of its own over the targets.
@@ -96,4 +96,4 @@ inline Reply scrape(Site& site) {
   return reply;
 }
 
-}  // namespace probekit::detail::health
+}  // namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE

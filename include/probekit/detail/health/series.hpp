@@ -15,7 +15,7 @@
 #include <probekit/detail/text.hpp>
 #include <probekit/monitor_events.hpp>
 
-namespace probekit::detail::health {
+namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE {
 
 struct Bucket {
   std::string_view label;
@@ -206,4 +206,4 @@ inline void append_series(std::string& text, const SeriesFamily& family, const S
   }
 }
 
-}  // namespace probekit::detail::health
+}  // namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE

@@ -14,7 +14,7 @@
 #include <probekit/detail/health/series.hpp>
 #include <probekit/monitor_events.hpp>
 
-namespace probekit::detail::health {
+namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// The table's lock is held for at most this many copies at a time.
 inline constexpr std::size_t series_per_page = 32;
@@ -86,4 +86,4 @@ inline std::string render(const SeriesTable& table) {
   return text;
 }
 
-}  // namespace probekit::detail::health
+}  // namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE

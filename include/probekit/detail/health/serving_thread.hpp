@@ -10,7 +10,7 @@
 #include <probekit/detail/asio.hpp>
 #include <probekit/error.hpp>
 
-namespace probekit::detail::health {
+namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Calls `body`, and gives an error in place of any exception.
 template <std::invocable Body>
@@ -72,4 +72,4 @@ class ServingThread {
   std::thread thread_;
 };
 
-}  // namespace probekit::detail::health
+}  // namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE

@@ -16,7 +16,7 @@
 #include <probekit/health_options.hpp>
 #include <probekit/metrics.hpp>
 
-namespace probekit::detail::health {
+namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE {
 
 inline constexpr std::string_view built_in_check = "ping";
 
@@ -64,4 +64,4 @@ struct Site {
   SharedText metrics_text;
 };
 
-}  // namespace probekit::detail::health
+}  // namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE

@@ -20,7 +20,7 @@
 #include <probekit/detail/secrets.hpp>
 #include <probekit/result.hpp>
 
-namespace probekit::detail::http {
+namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE {
 
 // How much of a redirect's body Go waits for before it moves on.
 inline constexpr std::size_t max_drained_bytes = 2048;
@@ -238,4 +238,4 @@ class Exchange {
   bool head_handled_ = false;
 };
 
-}  // namespace probekit::detail::http
+}  // namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE

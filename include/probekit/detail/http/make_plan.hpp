@@ -19,7 +19,7 @@
 #include <probekit/substitution.hpp>
 #include <probekit/target.hpp>
 
-namespace probekit::detail::http {
+namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE {
 
 inline constexpr int max_redirect_limit = 100;
 
@@ -151,4 +151,4 @@ inline Expected<Plan, Result> make_plan(const Settings& settings, const Target& 
   return plan;
 }
 
-}  // namespace probekit::detail::http
+}  // namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE

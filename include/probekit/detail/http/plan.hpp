@@ -13,7 +13,7 @@
 #include <probekit/match.hpp>
 #include <probekit/socket_options.hpp>
 
-namespace probekit::detail::http {
+namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE {
 
 // Whatever goes beyond the kubelet.
 struct Options {
@@ -80,4 +80,4 @@ struct Plan {
   }
 };
 
-}  // namespace probekit::detail::http
+}  // namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE

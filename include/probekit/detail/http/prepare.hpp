@@ -10,7 +10,7 @@
 #include <probekit/strategy.hpp>
 #include <probekit/tls.hpp>
 
-namespace probekit::detail::http {
+namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE {
 
 inline Manner manner_of(Role role, const Options& options) {
   if (role == Role::probe) return Manner::probe;
@@ -46,4 +46,4 @@ inline PreparedCheck prepare(const Setup& setup, RouteSettings route, const Sett
   return prepare_network(setup, route, Protocol{settings});
 }
 
-}  // namespace probekit::detail::http
+}  // namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE

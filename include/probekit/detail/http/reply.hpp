@@ -21,7 +21,7 @@
 #include <probekit/header.hpp>
 #include <probekit/result.hpp>
 
-namespace probekit::detail::http {
+namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE {
 
 class Reply final : HeaderSink, h2::Listener {
  public:
@@ -219,4 +219,4 @@ class Reply final : HeaderSink, h2::Listener {
   bool compressed_ = false;
 };
 
-}  // namespace probekit::detail::http
+}  // namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE

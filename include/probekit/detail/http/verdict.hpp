@@ -12,7 +12,7 @@
 #include <probekit/detail/secrets.hpp>
 #include <probekit/result.hpp>
 
-namespace probekit::detail::http {
+namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE {
 
 inline bool status_passes(const Plan& plan, int status) {
   const auto& expected = plan.options().expect_status;
@@ -65,4 +65,4 @@ inline Result judge(const Plan& plan, Reply& reply) {
   return result;
 }
 
-}  // namespace probekit::detail::http
+}  // namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE

@@ -20,7 +20,7 @@
 #include <probekit/error.hpp>
 #include <probekit/result.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 using Addresses = std::vector<IpAddress>;
 
@@ -77,4 +77,4 @@ inline Addresses fixed_addresses(const std::string& host) {
   return zoned.empty() ? Addresses{} : Addresses{zoned};
 }
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

@@ -15,7 +15,7 @@
 #include <probekit/error.hpp>
 #include <probekit/result.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// A connected socket, or why there is none.
 using Dialed = Expected<Descriptor, Result>;
@@ -101,4 +101,4 @@ AnyDialer erase_dialer([[maybe_unused]] const D& dialer) {
   }
 }
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

@@ -9,7 +9,7 @@
 #include <probekit/detail/io/ip_address.hpp>
 #include <probekit/dialer.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Binds `socket`, and sets `port` to the one that it got. Gives 0 or an errno.
 inline int bind_port(const Descriptor& socket, Endpoint endpoint, std::uint16_t& port) noexcept {
@@ -22,4 +22,4 @@ inline int bind_port(const Descriptor& socket, Endpoint endpoint, std::uint16_t&
   return 0;
 }
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

@@ -27,7 +27,7 @@
 #include <probekit/detail/process/process_service.hpp>
 #include <probekit/detail/process/process_tree.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// One child, from its start until it is reaped. The wait for its exit owns it.
 class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
@@ -239,4 +239,4 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
   ProcessTree tree_;
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

@@ -23,7 +23,7 @@
 #include <probekit/strategy.hpp>
 #include <probekit/timer.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// How long an address may stall before the next is tried beside it: RFC 8305's advice.
 inline constexpr Duration address_head_start = std::chrono::milliseconds{250};
@@ -258,4 +258,4 @@ class Connector : public std::enable_shared_from_this<Connector> {
   TimePoint resolved_;
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

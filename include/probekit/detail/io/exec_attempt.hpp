@@ -18,7 +18,7 @@
 #include <probekit/runner.hpp>
 #include <probekit/strategy.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 struct ExecPlan {
   AnyRunner runner;
@@ -135,4 +135,4 @@ class ExecAttempt {
   std::string errors_;
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

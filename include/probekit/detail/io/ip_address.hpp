@@ -14,7 +14,7 @@
 #include <probekit/dialer.hpp>
 #include <probekit/socket_options.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// An IPv4 or IPv6 address as the kernel takes it. Asio's own would bring all of `asio::ip`.
 class IpAddress {
@@ -69,4 +69,4 @@ class IpAddress {
   sockaddr_in6 storage_{};
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

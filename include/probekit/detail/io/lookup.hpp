@@ -4,7 +4,7 @@
 #include <probekit/detail/async/call_pool.hpp>
 #include <probekit/detail/io/address.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 using Lookup = BlockingCall<LookupResult>;
 
@@ -17,4 +17,4 @@ class LookupService : public ContextService<LookupService> {
   CallPool<LookupResult>::Function resolver = resolve_with_system;
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

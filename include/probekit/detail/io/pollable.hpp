@@ -7,7 +7,7 @@
 #include <probekit/detail/callback.hpp>
 #include <probekit/detail/io/descriptor.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// A descriptor that can be waited for. The reactor learns of it only at the first wait, which a
 /// probe of a quick local target often never needs.
@@ -67,4 +67,4 @@ class Pollable {
   std::optional<asio::posix::stream_descriptor> watched_;
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

@@ -16,7 +16,7 @@
 #include <probekit/substitution.hpp>
 #include <probekit/target.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// "host:port", with brackets round an IPv6 literal.
 inline std::string join_host_port(std::string_view host, std::string_view port) {
@@ -162,4 +162,4 @@ inline Expected<Route, Result> make_route(const Target& target, const RouteSetti
   return route;
 }
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

@@ -16,7 +16,7 @@
 #include <probekit/dialer.hpp>
 #include <probekit/result.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Starts a connection or asks how it is going: 0, EINPROGRESS or the cause of its failure.
 inline int advance_connect(int socket, const Endpoint& endpoint) noexcept {
@@ -94,4 +94,4 @@ inline void reset_at_close(int socket) noexcept {
   ::setsockopt(socket, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
 }
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

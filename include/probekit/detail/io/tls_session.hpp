@@ -10,7 +10,7 @@
 #include <probekit/error.hpp>
 #include <probekit/result.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 enum class TlsState : std::uint8_t { handshaking, open, closed, failed };
 
@@ -68,4 +68,4 @@ class TlsProvider {
                                                              const TlsPeer& peer) const = 0;
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

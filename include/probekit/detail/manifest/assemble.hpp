@@ -17,7 +17,7 @@
 #include <probekit/strategy.hpp>
 #include <probekit/tls.hpp>
 
-namespace probekit::detail::manifest {
+namespace probekit::detail::manifest::inline PROBEKIT_ASIO_NAMESPACE {
 
 using probekit::manifest::Action;
 using probekit::manifest::Check;
@@ -205,4 +205,4 @@ class Assembler {
   std::map<std::string_view, std::string_view> written_;
 };
 
-}  // namespace probekit::detail::manifest
+}  // namespace probekit::detail::manifest::inline PROBEKIT_ASIO_NAMESPACE

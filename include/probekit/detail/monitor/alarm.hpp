@@ -13,7 +13,7 @@
 #include <probekit/duration.hpp>
 #include <probekit/timer.hpp>
 
-namespace probekit::detail::monitoring {
+namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// The monitor's one timer, safe from any thread. It has at most one wait pending, and changes its
 /// time by cancelling that wait, which needs no memory: the listener runs early and sets it again.
@@ -133,4 +133,4 @@ class Alarm : public std::enable_shared_from_this<Alarm> {
   State state_{State::idle};
 };
 
-}  // namespace probekit::detail::monitoring
+}  // namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE

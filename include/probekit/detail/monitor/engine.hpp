@@ -25,7 +25,7 @@
 #include <probekit/detail/scope_exit.hpp>
 #include <probekit/monitor_events.hpp>
 
-namespace probekit::detail::monitoring {
+namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
 
 constexpr std::optional<Outcome> outcome_of(Status status) noexcept {
   if (status == Status::unknown) return std::nullopt;
@@ -344,4 +344,4 @@ class Engine : public std::enable_shared_from_this<Engine> {
   bool closed_{false};
 };
 
-}  // namespace probekit::detail::monitoring
+}  // namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE

@@ -9,7 +9,7 @@
 #include <probekit/detail/monitor/engine.hpp>
 #include <probekit/monitor_events.hpp>
 
-namespace probekit::detail::monitoring {
+namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Tells the engines of a context that it is going, so that a `Monitor` may outlive it.
 class EngineService : public ContextService<EngineService> {
@@ -45,4 +45,4 @@ inline std::shared_ptr<Engine> make_engine(const Executor& executor, MonitorOpti
   return engine;
 }
 
-}  // namespace probekit::detail::monitoring
+}  // namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE

@@ -19,7 +19,7 @@
 #include <probekit/strategy.hpp>
 #include <probekit/target.hpp>
 
-namespace probekit::detail::monitoring {
+namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
 
 struct Entry;
 struct Slot;
@@ -116,4 +116,4 @@ inline Settings prepare_settings(const Executor& executor, Target target, const 
   return settings;
 }
 
-}  // namespace probekit::detail::monitoring
+}  // namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE

@@ -2,7 +2,7 @@
 
 #include <probekit/detail/asio.hpp>
 
-namespace probekit::detail::monitoring {
+namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// A strand over the plain `io_context` executor fits inside an `Executor`. Over the erased one it
 /// does not, and Asio then allocates for every operation, where `bad_alloc` ends the program.
@@ -11,4 +11,4 @@ inline Executor strand_over(const Executor& executor) {
   return asio::make_strand(executor);
 }
 
-}  // namespace probekit::detail::monitoring
+}  // namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE

@@ -8,7 +8,7 @@
 
 #include <probekit/detail/monitor/entry.hpp>
 
-namespace probekit::detail::monitoring {
+namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Entries in order of name. It is a tree, so that a reader can let go of the lock and resume at a
 /// name, and because a hash table of 100,000 entries holds up every probe while it rehashes.
@@ -45,4 +45,4 @@ class NameIndex {
   std::map<std::string_view, std::shared_ptr<Entry>> entries_;
 };
 
-}  // namespace probekit::detail::monitoring
+}  // namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE

@@ -17,7 +17,7 @@
 #include <probekit/detail/state/worker_set.hpp>
 #include <probekit/monitor_events.hpp>
 
-namespace probekit::detail::monitoring {
+namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
 
 using Lock = std::unique_lock<std::mutex>;
 
@@ -176,4 +176,4 @@ class Outbox {
   std::condition_variable returned_;
 };
 
-}  // namespace probekit::detail::monitoring
+}  // namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE

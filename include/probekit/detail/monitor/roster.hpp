@@ -19,7 +19,7 @@
 #include <probekit/detail/state/worker_set.hpp>
 #include <probekit/monitor_events.hpp>
 
-namespace probekit::detail::monitoring {
+namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// The monitor's targets by name, and their probes by time. It does no I/O and no locking.
 /// A member that throws has changed nothing.
@@ -183,4 +183,4 @@ class Roster {
   bool probe_after_failure_;
 };
 
-}  // namespace probekit::detail::monitoring
+}  // namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE

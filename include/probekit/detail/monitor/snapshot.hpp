@@ -11,7 +11,7 @@
 #include <probekit/duration.hpp>
 #include <probekit/monitor_events.hpp>
 
-namespace probekit::detail::monitoring {
+namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// The start of `message` that a snapshot keeps, not ending in the middle of a character.
 inline std::string_view snapshot_message(std::string_view message) noexcept {
@@ -74,4 +74,4 @@ inline TargetSnapshot take_snapshot(const Entry& entry, TimePoint now) {
   return snapshot;
 }
 
-}  // namespace probekit::detail::monitoring
+}  // namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE

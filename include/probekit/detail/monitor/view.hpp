@@ -10,7 +10,7 @@
 #include <probekit/detail/asio.hpp>
 #include <probekit/monitor.hpp>
 
-namespace probekit::detail::monitoring {
+namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Makes a context's destruction wait for a `View` that is reading. The reader may have become the
 /// engine's last owner, and an engine must not be destroyed while its context is.
@@ -95,4 +95,4 @@ class View {
   std::shared_ptr<ViewService::State> context_;
 };
 
-}  // namespace probekit::detail::monitoring
+}  // namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE

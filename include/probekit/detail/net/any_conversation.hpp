@@ -7,7 +7,7 @@
 
 #include <probekit/conversation.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 enum class NetworkEventKind : std::uint8_t {
   start,
@@ -78,4 +78,4 @@ class ConversationAdapter final : public AnyConversation {
   Held held_;
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

@@ -21,7 +21,7 @@
 #include <probekit/detail/post.hpp>
 #include <probekit/result.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// A connected socket, its TLS and what waits to be sent. It never blocks and calls nobody back but
 /// from a wait, and it knows no attempt, so it can outlive one.
@@ -160,4 +160,4 @@ class Connection {
   bool awaiting_room_ = false;
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

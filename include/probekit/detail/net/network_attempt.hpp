@@ -19,7 +19,7 @@
 #include <probekit/strategy.hpp>
 #include <probekit/timer.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Tells a conversation what its connection does, and takes the steps that it returns. The
 /// attempt's slot owns it and pending work holds it weakly, so it goes when the attempt ends.
@@ -319,4 +319,4 @@ class NetworkAttempt final : public PendingIo, public std::enable_shared_from_th
   bool awaiting_input_ = false;
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

@@ -12,7 +12,7 @@
 #include <probekit/result.hpp>
 #include <probekit/strategy.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 template <class P>
 concept PreparesConversations = requires(const P& protocol, const Setup& setup, Destination& to) {
@@ -55,4 +55,4 @@ PreparedCheck prepare_network(const Setup& setup, const RouteSettings& settings,
   }
 }
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

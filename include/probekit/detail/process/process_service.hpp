@@ -9,7 +9,7 @@
 #include <probekit/detail/asio.hpp>
 #include <probekit/detail/process/session_killer.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// What the commands of one context share.
 class ProcessService : public ContextService<ProcessService> {
@@ -65,4 +65,4 @@ class ProcessShutdown : public ContextService<ProcessShutdown> {
   ProcessService* processes_;
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

@@ -7,7 +7,7 @@
 #include <probekit/duration.hpp>
 #include <probekit/lifecycle.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// The kubelet's crash-loop back-off.
 class CrashLoop {
@@ -28,4 +28,4 @@ class CrashLoop {
   Duration delay_{};
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

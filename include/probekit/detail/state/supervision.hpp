@@ -15,7 +15,7 @@
 #include <probekit/result.hpp>
 #include <probekit/workload.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Why a process is terminated.
 enum class KillCause : std::uint8_t { stop, startup, liveness, post_start };
@@ -220,4 +220,4 @@ class Supervision {
   bool stopping_ = false;
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

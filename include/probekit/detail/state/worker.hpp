@@ -11,7 +11,7 @@
 #include <probekit/probe.hpp>
 #include <probekit/threshold.hpp>
 
-namespace probekit::detail::monitoring {
+namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// What a finished attempt came to.
 struct Judgement {
@@ -171,4 +171,4 @@ class Worker {
   bool passing_{false};
 };
 
-}  // namespace probekit::detail::monitoring
+}  // namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE

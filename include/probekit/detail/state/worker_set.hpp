@@ -11,7 +11,7 @@
 #include <probekit/monitor_events.hpp>
 #include <probekit/probe.hpp>
 
-namespace probekit::detail::monitoring {
+namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// The changes that one step made, in order. The most is not ready, started, ready.
 class Changes {
@@ -195,4 +195,4 @@ class WorkerSet {
   bool probe_after_failure_{false};
 };
 
-}  // namespace probekit::detail::monitoring
+}  // namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE

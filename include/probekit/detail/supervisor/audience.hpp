@@ -9,7 +9,7 @@
 #include <probekit/detail/callback.hpp>
 #include <probekit/supervisor_events.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// The user's callbacks, and what a wait that begins after the end is told.
 struct Audience {
@@ -46,4 +46,4 @@ class ExitWaiters {
   std::vector<std::shared_ptr<Waiter>> waiters_;
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

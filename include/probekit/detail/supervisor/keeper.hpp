@@ -19,7 +19,7 @@
 #include <probekit/timer.hpp>
 #include <probekit/workload.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Carries out the orders of a `Supervision`. From `start` to the end it is owned by a pending
 /// wait, so it goes with the context if that goes first. Every event is posted on its own: a
@@ -242,4 +242,4 @@ class Keeper : public std::enable_shared_from_this<Keeper> {
   bool finished_ = false;
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

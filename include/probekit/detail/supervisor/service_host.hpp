@@ -23,7 +23,7 @@
 #include <probekit/supervisor.hpp>
 #include <probekit/wait_for.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Gives each name a port that nothing listens on, as a named port and as a variable.
 inline Expected<void> assign_free_ports(const std::vector<std::string>& names, Target& target) {
@@ -183,4 +183,4 @@ class ServiceHost {
   ServiceOutput output_;
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

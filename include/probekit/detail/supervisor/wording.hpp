@@ -15,7 +15,7 @@
 #include <probekit/supervisor_events.hpp>
 #include <probekit/target.hpp>
 
-namespace probekit::detail {
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// What follows a process's name, such as `exited with code 1`.
 inline std::string describe_exit(const Exit& exit) {
@@ -126,4 +126,4 @@ class Wording {
   Variables secrets_;
 };
 
-}  // namespace probekit::detail
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

@@ -13,7 +13,7 @@
 #include <probekit/strategy.hpp>
 #include <probekit/substitution.hpp>
 
-namespace probekit::detail::tcp {
+namespace probekit::detail::tcp::inline PROBEKIT_ASIO_NAMESPACE {
 
 class Exchange;
 
@@ -84,4 +84,4 @@ struct Protocol {
   }
 };
 
-}  // namespace probekit::detail::tcp
+}  // namespace probekit::detail::tcp::inline PROBEKIT_ASIO_NAMESPACE

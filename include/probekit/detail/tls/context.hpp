@@ -18,7 +18,7 @@
 #include <probekit/error.hpp>
 #include <probekit/tls_options.hpp>
 
-namespace probekit::detail::tls {
+namespace probekit::detail::tls::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// The server's certificates together. Go's limit.
 inline constexpr long max_chain_size = 256L << 10U;
@@ -202,4 +202,4 @@ class ReloadableContext {
   std::shared_ptr<Context> context_;
 };
 
-}  // namespace probekit::detail::tls
+}  // namespace probekit::detail::tls::inline PROBEKIT_ASIO_NAMESPACE

@@ -22,7 +22,7 @@
 #include <probekit/detail/tls/verdicts.hpp>
 #include <probekit/tls_options.hpp>
 
-namespace probekit::detail::tls {
+namespace probekit::detail::tls::inline PROBEKIT_ASIO_NAMESPACE {
 
 struct Settings {
   /// Null for no credentials.
@@ -271,4 +271,4 @@ class Provider final : public TlsProvider {
   Settings settings_;
 };
 
-}  // namespace probekit::detail::tls
+}  // namespace probekit::detail::tls::inline PROBEKIT_ASIO_NAMESPACE
