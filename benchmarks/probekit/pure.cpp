@@ -11,7 +11,7 @@
 #include <probekit/detail/grpc/call.hpp>
 #include <probekit/detail/http/exchange.hpp>
 #include <probekit/detail/http/make_plan.hpp>
-#include <probekit/detail/state/agenda.hpp>
+#include <probekit/detail/monitor/due_queue.hpp>
 #include <probekit/expand.hpp>
 #include <probekit/threshold.hpp>
 

@@ -8,9 +8,9 @@
 #include <utility>
 
 #include <probekit/combinators.hpp>
-#include <probekit/detail/async/call_pool.hpp>
-#include <probekit/detail/blocking.hpp>
-#include <probekit/detail/faults.hpp>
+#include <probekit/detail/attempt/blocking.hpp>
+#include <probekit/detail/attempt/call_pool.hpp>
+#include <probekit/detail/settings/faults.hpp>
 #include <probekit/result.hpp>
 #include <probekit/strategy.hpp>
 

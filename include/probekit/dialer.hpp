@@ -5,9 +5,9 @@
 #include <system_error>
 #include <utility>
 
-#include <probekit/detail/asio.hpp>
-#include <probekit/detail/io/dialer_category.hpp>
-#include <probekit/detail/io/linux.hpp>
+#include <probekit/detail/async/asio.hpp>
+#include <probekit/detail/net/dialer_category.hpp>
+#include <probekit/detail/os/linux/calls.hpp>
 
 namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 

@@ -10,8 +10,8 @@
 #include <type_traits>
 #include <utility>
 
-#include <probekit/detail/on_unwind.hpp>
-#include <probekit/detail/text.hpp>
+#include <probekit/detail/util/on_unwind.hpp>
+#include <probekit/detail/util/text.hpp>
 
 namespace probekit {
 

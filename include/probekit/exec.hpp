@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include <probekit/detail/io/exec_attempt.hpp>
-#include <probekit/detail/make_command.hpp>
-#include <probekit/detail/secrets.hpp>
+#include <probekit/detail/exec/exec_attempt.hpp>
+#include <probekit/detail/settings/make_command.hpp>
+#include <probekit/detail/settings/secrets.hpp>
 #include <probekit/match.hpp>
 #include <probekit/prober.hpp>
 #include <probekit/runner.hpp>

@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include <probekit/detail/expansion.hpp>
-#include <probekit/detail/text.hpp>
+#include <probekit/detail/util/expansion.hpp>
+#include <probekit/detail/util/text.hpp>
 #include <probekit/error.hpp>
 
 namespace probekit {

@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include <probekit/detail/asio.hpp>
+#include <probekit/detail/async/asio.hpp>
 #include <probekit/detail/health/listener.hpp>
 #include <probekit/detail/health/serving_thread.hpp>
 #include <probekit/error.hpp>

@@ -6,10 +6,10 @@
 #include <utility>
 #include <vector>
 
-#include <probekit/detail/manifest/advice.hpp>
+#include <probekit/detail/lint/advice.hpp>
 #include <probekit/detail/manifest/environment.hpp>
-#include <probekit/detail/manifest/input.hpp>
 #include <probekit/detail/manifest/read_objects.hpp>
+#include <probekit/detail/yaml/input.hpp>
 #include <probekit/manifest_types.hpp>
 
 namespace probekit::manifest {

@@ -10,8 +10,8 @@
 
 #include <probekit/detail/manifest/assemble.hpp>
 #include <probekit/detail/manifest/environment.hpp>
-#include <probekit/detail/manifest/input.hpp>
 #include <probekit/detail/manifest/read_objects.hpp>
+#include <probekit/detail/yaml/input.hpp>
 #include <probekit/error.hpp>
 #include <probekit/handlers.hpp>
 #include <probekit/lifecycle.hpp>

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include <probekit/detail/text.hpp>
+#include <probekit/detail/util/text.hpp>
 #include <probekit/expand.hpp>
 
 /// Kubernetes manifests: the types that loading and linting share.

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include <probekit/detail/text.hpp>
+#include <probekit/detail/util/text.hpp>
 
 namespace probekit {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include <probekit/detail/health/series_table.hpp>
+#include <probekit/detail/metrics/series_table.hpp>
 #include <probekit/monitor_events.hpp>
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {

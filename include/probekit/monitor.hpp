@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include <probekit/detail/asio.hpp>
+#include <probekit/detail/async/asio.hpp>
 #include <probekit/detail/monitor/engine_service.hpp>
-#include <probekit/detail/text.hpp>
+#include <probekit/detail/util/text.hpp>
 #include <probekit/error.hpp>
 #include <probekit/monitor_events.hpp>
 #include <probekit/probe.hpp>

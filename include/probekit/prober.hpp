@@ -3,14 +3,14 @@
 #include <chrono>
 #include <utility>
 
-#include <probekit/detail/asio.hpp>
+#include <probekit/detail/async/asio.hpp>
+#include <probekit/detail/async/completion.hpp>
 #include <probekit/detail/async/initiate.hpp>
 #include <probekit/detail/async/shutdown_hook.hpp>
-#include <probekit/detail/attempt_driver.hpp>
-#include <probekit/detail/blocking.hpp>
-#include <probekit/detail/completion.hpp>
-#include <probekit/detail/faults.hpp>
-#include <probekit/detail/scope_exit.hpp>
+#include <probekit/detail/attempt/blocking.hpp>
+#include <probekit/detail/attempt/driver.hpp>
+#include <probekit/detail/settings/faults.hpp>
+#include <probekit/detail/util/scope_exit.hpp>
 #include <probekit/duration.hpp>
 #include <probekit/result.hpp>
 #include <probekit/strategy.hpp>

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-#include <probekit/detail/text.hpp>
+#include <probekit/detail/util/text.hpp>
 #include <probekit/duration.hpp>
 
 namespace probekit {

@@ -8,9 +8,9 @@
 #include <utility>
 
 #include <probekit/command.hpp>
-#include <probekit/detail/asio.hpp>
-#include <probekit/detail/io/child_process.hpp>
-#include <probekit/detail/os/owner_process.hpp>
+#include <probekit/detail/async/asio.hpp>
+#include <probekit/detail/os/posix/owner_process.hpp>
+#include <probekit/detail/process/child_process.hpp>
 
 namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 

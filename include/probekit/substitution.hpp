@@ -6,8 +6,8 @@
 #include <string_view>
 #include <utility>
 
-#include <probekit/detail/faults.hpp>
-#include <probekit/detail/secrets.hpp>
+#include <probekit/detail/settings/faults.hpp>
+#include <probekit/detail/settings/secrets.hpp>
 #include <probekit/expand.hpp>
 #include <probekit/result.hpp>
 #include <probekit/target.hpp>

@@ -5,12 +5,12 @@
 #include <utility>
 
 #include <probekit/command.hpp>
-#include <probekit/detail/asio.hpp>
+#include <probekit/detail/async/asio.hpp>
+#include <probekit/detail/async/completion.hpp>
 #include <probekit/detail/async/initiate.hpp>
-#include <probekit/detail/completion.hpp>
-#include <probekit/detail/make_command.hpp>
-#include <probekit/detail/os/owner_process.hpp>
-#include <probekit/detail/supervisor/keeper.hpp>
+#include <probekit/detail/os/posix/owner_process.hpp>
+#include <probekit/detail/settings/make_command.hpp>
+#include <probekit/detail/supervisor/supervisor_impl.hpp>
 #include <probekit/error.hpp>
 #include <probekit/lifecycle.hpp>
 #include <probekit/monitor.hpp>

@@ -4,9 +4,9 @@
 #include <type_traits>
 #include <utility>
 
-#include <probekit/detail/asio.hpp>
+#include <probekit/detail/async/asio.hpp>
+#include <probekit/detail/async/clock.hpp>
 #include <probekit/detail/async/initiate.hpp>
-#include <probekit/detail/clock.hpp>
 #include <probekit/duration.hpp>
 
 namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {

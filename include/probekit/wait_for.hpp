@@ -4,12 +4,12 @@
 #include <string>
 #include <utility>
 
-#include <probekit/detail/asio.hpp>
+#include <probekit/detail/async/asio.hpp>
+#include <probekit/detail/async/completion.hpp>
 #include <probekit/detail/async/initiate.hpp>
 #include <probekit/detail/async/shutdown_hook.hpp>
-#include <probekit/detail/blocking.hpp>
-#include <probekit/detail/completion.hpp>
-#include <probekit/detail/poller.hpp>
+#include <probekit/detail/attempt/blocking.hpp>
+#include <probekit/detail/wait/poller.hpp>
 #include <probekit/duration.hpp>
 #include <probekit/result.hpp>
 #include <probekit/strategy.hpp>

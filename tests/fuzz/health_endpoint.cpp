@@ -9,7 +9,7 @@
 
 #include <probekit/detail/health/response.hpp>
 #include <probekit/detail/health/routes.hpp>
-#include <probekit/detail/health/series.hpp>
+#include <probekit/detail/metrics/series.hpp>
 
 namespace {
 

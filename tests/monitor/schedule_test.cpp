@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include <probekit/detail/state/agenda.hpp>
+#include <probekit/detail/monitor/due_queue.hpp>
 
 #include "rig.hpp"
 #include "support/catch.hpp"

@@ -6,7 +6,7 @@
 #include <string>
 #include <system_error>
 
-#include <probekit/detail/base64.hpp>
+#include <probekit/detail/tls/base64.hpp>
 #include <probekit/file.hpp>
 
 #include "support/catch.hpp"

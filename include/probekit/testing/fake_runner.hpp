@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <probekit/command.hpp>
-#include <probekit/detail/asio.hpp>
+#include <probekit/detail/async/asio.hpp>
 #include <probekit/duration.hpp>
 #include <probekit/timer.hpp>
 

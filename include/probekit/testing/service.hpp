@@ -13,8 +13,8 @@
 #include <utility>
 #include <vector>
 
-#include <probekit/detail/os/owner_process.hpp>
-#include <probekit/detail/supervisor/service_host.hpp>
+#include <probekit/detail/os/posix/owner_process.hpp>
+#include <probekit/detail/testing/service_host.hpp>
 #include <probekit/handlers.hpp>
 #include <probekit/runner.hpp>
 #include <probekit/supervisor.hpp>

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include <probekit/detail/io/linux.hpp>
+#include <probekit/detail/os/linux/calls.hpp>
 #include <probekit/dialer.hpp>
 
 namespace probekit::testing::inline PROBEKIT_ASIO_NAMESPACE {

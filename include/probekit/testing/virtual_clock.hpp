@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <optional>
 
-#include <probekit/detail/asio.hpp>
-#include <probekit/detail/clock.hpp>
-#include <probekit/detail/virtual_agenda.hpp>
+#include <probekit/detail/async/asio.hpp>
+#include <probekit/detail/async/clock.hpp>
+#include <probekit/detail/testing/virtual_wait_queue.hpp>
 #include <probekit/duration.hpp>
 
 namespace probekit::testing::inline PROBEKIT_ASIO_NAMESPACE {

@@ -3,7 +3,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <probekit/detail/asio.hpp>
+#include <probekit/detail/async/asio.hpp>
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <utility>
 
-#include <probekit/detail/asio.hpp>
+#include <probekit/detail/async/asio.hpp>
 #include <probekit/detail/util/intrusive_list.hpp>
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include <probekit/detail/attempt_driver.hpp>
+#include <probekit/detail/attempt/driver.hpp>
 #include <probekit/handlers.hpp>
 #include <probekit/result.hpp>
 #include <probekit/strategy.hpp>

@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include <probekit/detail/attempt_driver.hpp>
+#include <probekit/detail/attempt/driver.hpp>
 #include <probekit/duration.hpp>
 #include <probekit/handlers.hpp>
 #include <probekit/result.hpp>

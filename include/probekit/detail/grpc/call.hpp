@@ -11,12 +11,12 @@
 #include <utility>
 #include <vector>
 
-#include <probekit/detail/base64.hpp>
 #include <probekit/detail/grpc/message.hpp>
 #include <probekit/detail/grpc/request.hpp>
 #include <probekit/detail/grpc/status.hpp>
 #include <probekit/detail/h2/client.hpp>
-#include <probekit/detail/text.hpp>
+#include <probekit/detail/tls/base64.hpp>
+#include <probekit/detail/util/text.hpp>
 #include <probekit/duration.hpp>
 #include <probekit/result.hpp>
 

@@ -11,9 +11,9 @@
 #include <probekit/conversation.hpp>
 #include <probekit/detail/grpc/back_off.hpp>
 #include <probekit/detail/grpc/call.hpp>
-#include <probekit/detail/io/route.hpp>
-#include <probekit/detail/secrets.hpp>
-#include <probekit/detail/text.hpp>
+#include <probekit/detail/net/route.hpp>
+#include <probekit/detail/settings/secrets.hpp>
+#include <probekit/detail/util/text.hpp>
 #include <probekit/header.hpp>
 #include <probekit/result.hpp>
 #include <probekit/strategy.hpp>

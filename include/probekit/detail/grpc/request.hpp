@@ -11,9 +11,9 @@
 #include <utility>
 #include <vector>
 
-#include <probekit/detail/base64.hpp>
 #include <probekit/detail/grpc/message.hpp>
-#include <probekit/detail/text.hpp>
+#include <probekit/detail/tls/base64.hpp>
+#include <probekit/detail/util/text.hpp>
 #include <probekit/duration.hpp>
 #include <probekit/error.hpp>
 #include <probekit/header.hpp>

@@ -10,7 +10,7 @@
 #include <utility>
 
 #include <probekit/detail/grpc/message.hpp>
-#include <probekit/detail/text.hpp>
+#include <probekit/detail/util/text.hpp>
 #include <probekit/duration.hpp>
 #include <probekit/result.hpp>
 

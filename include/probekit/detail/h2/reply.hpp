@@ -9,7 +9,7 @@
 #include <string_view>
 #include <utility>
 
-#include <probekit/detail/text.hpp>
+#include <probekit/detail/util/text.hpp>
 
 namespace probekit::detail::h2 {
 

@@ -16,7 +16,7 @@
 #include <probekit/detail/health/monitor_set.hpp>
 #include <probekit/detail/health/reply.hpp>
 #include <probekit/detail/health/site.hpp>
-#include <probekit/detail/text.hpp>
+#include <probekit/detail/util/text.hpp>
 #include <probekit/duration.hpp>
 #include <probekit/health_options.hpp>
 

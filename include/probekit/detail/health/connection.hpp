@@ -14,8 +14,8 @@
 #include <probekit/detail/health/request_reader.hpp>
 #include <probekit/detail/health/response.hpp>
 #include <probekit/detail/health/routes.hpp>
-#include <probekit/detail/io/linux.hpp>
-#include <probekit/detail/io/pollable.hpp>
+#include <probekit/detail/os/linux/calls.hpp>
+#include <probekit/detail/os/posix/pollable.hpp>
 #include <probekit/health_options.hpp>
 #include <probekit/timer.hpp>
 

@@ -14,14 +14,14 @@
 #include <string>
 #include <utility>
 
-#include <probekit/detail/asio.hpp>
+#include <probekit/detail/async/asio.hpp>
 #include <probekit/detail/health/connection.hpp>
 #include <probekit/detail/health/site.hpp>
-#include <probekit/detail/io/address.hpp>
-#include <probekit/detail/io/binding.hpp>
-#include <probekit/detail/io/linux.hpp>
-#include <probekit/detail/io/pollable.hpp>
-#include <probekit/detail/on_unwind.hpp>
+#include <probekit/detail/net/address.hpp>
+#include <probekit/detail/net/binding.hpp>
+#include <probekit/detail/os/linux/calls.hpp>
+#include <probekit/detail/os/posix/pollable.hpp>
+#include <probekit/detail/util/on_unwind.hpp>
 #include <probekit/health_options.hpp>
 #include <probekit/timer.hpp>
 

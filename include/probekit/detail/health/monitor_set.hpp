@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include <probekit/detail/health/series.hpp>
+#include <probekit/detail/metrics/series.hpp>
 #include <probekit/detail/monitor/view.hpp>
 #include <probekit/monitor.hpp>
 

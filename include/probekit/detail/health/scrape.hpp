@@ -10,12 +10,12 @@
 #include <utility>
 #include <vector>
 
-#include <probekit/detail/health/gauges.hpp>
 #include <probekit/detail/health/monitor_set.hpp>
 #include <probekit/detail/health/reply.hpp>
-#include <probekit/detail/health/series.hpp>
-#include <probekit/detail/health/series_table.hpp>
 #include <probekit/detail/health/site.hpp>
+#include <probekit/detail/metrics/gauges.hpp>
+#include <probekit/detail/metrics/series.hpp>
+#include <probekit/detail/metrics/series_table.hpp>
 
 namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE {
 

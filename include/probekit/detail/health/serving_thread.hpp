@@ -7,7 +7,7 @@
 #include <exception>
 #include <thread>
 
-#include <probekit/detail/asio.hpp>
+#include <probekit/detail/async/asio.hpp>
 #include <probekit/error.hpp>
 
 namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE {

@@ -10,9 +10,9 @@
 #include <vector>
 
 #include <probekit/detail/health/monitor_set.hpp>
-#include <probekit/detail/health/series_table.hpp>
 #include <probekit/detail/health/shared_text.hpp>
-#include <probekit/detail/text.hpp>
+#include <probekit/detail/metrics/series_table.hpp>
+#include <probekit/detail/util/text.hpp>
 #include <probekit/health_options.hpp>
 #include <probekit/metrics.hpp>
 

@@ -12,7 +12,7 @@
 
 #include <probekit/detail/http/plan.hpp>
 #include <probekit/detail/http/url_template.hpp>
-#include <probekit/detail/secrets.hpp>
+#include <probekit/detail/settings/secrets.hpp>
 #include <probekit/error.hpp>
 #include <probekit/header.hpp>
 #include <probekit/result.hpp>

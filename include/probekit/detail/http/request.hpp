@@ -10,10 +10,10 @@
 #include <utility>
 #include <vector>
 
-#include <probekit/detail/base64.hpp>
 #include <probekit/detail/http/host.hpp>
 #include <probekit/detail/http/syntax.hpp>
 #include <probekit/detail/http/url.hpp>
+#include <probekit/detail/tls/base64.hpp>
 #include <probekit/error.hpp>
 #include <probekit/header.hpp>
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include <probekit/detail/text.hpp>
+#include <probekit/detail/util/text.hpp>
 
 namespace probekit::detail::http {
 

@@ -10,9 +10,9 @@
 #include <string_view>
 #include <utility>
 
-#include <probekit/detail/expansion.hpp>
 #include <probekit/detail/http/percent.hpp>
 #include <probekit/detail/http/url.hpp>
+#include <probekit/detail/util/expansion.hpp>
 #include <probekit/error.hpp>
 #include <probekit/expand.hpp>
 #include <probekit/http_options.hpp>

@@ -9,7 +9,7 @@
 
 #include <probekit/detail/http/plan.hpp>
 #include <probekit/detail/http/reply.hpp>
-#include <probekit/detail/secrets.hpp>
+#include <probekit/detail/settings/secrets.hpp>
 #include <probekit/result.hpp>
 
 namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE {

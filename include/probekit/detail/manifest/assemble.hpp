@@ -9,8 +9,8 @@
 #include <utility>
 
 #include <probekit/detail/manifest/environment.hpp>
-#include <probekit/detail/manifest/report.hpp>
 #include <probekit/detail/manifest/spec.hpp>
+#include <probekit/detail/yaml/report.hpp>
 #include <probekit/expand.hpp>
 #include <probekit/manifest_container.hpp>
 #include <probekit/result.hpp>

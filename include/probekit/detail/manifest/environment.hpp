@@ -11,10 +11,10 @@
 #include <string_view>
 #include <utility>
 
-#include <probekit/detail/expansion.hpp>
-#include <probekit/detail/manifest/report.hpp>
 #include <probekit/detail/manifest/sources.hpp>
 #include <probekit/detail/manifest/spec.hpp>
+#include <probekit/detail/util/expansion.hpp>
+#include <probekit/detail/yaml/report.hpp>
 #include <probekit/expand.hpp>
 
 namespace probekit::detail::manifest {

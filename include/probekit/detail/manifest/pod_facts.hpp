@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include <probekit/detail/manifest/tree.hpp>
+#include <probekit/detail/yaml/tree.hpp>
 
 namespace probekit::detail::manifest {
 

@@ -9,10 +9,10 @@
 #include <string_view>
 #include <utility>
 
-#include <probekit/detail/manifest/field.hpp>
 #include <probekit/detail/manifest/spec.hpp>
 #include <probekit/detail/manifest/spelling.hpp>
-#include <probekit/detail/manifest/words.hpp>
+#include <probekit/detail/util/words.hpp>
+#include <probekit/detail/yaml/field.hpp>
 
 // Kubernetes' defaults and validation for probes and hooks.
 namespace probekit::detail::manifest {

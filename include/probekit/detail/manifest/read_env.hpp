@@ -7,10 +7,10 @@
 #include <string_view>
 #include <utility>
 
-#include <probekit/detail/manifest/field.hpp>
 #include <probekit/detail/manifest/pod_facts.hpp>
 #include <probekit/detail/manifest/spec.hpp>
-#include <probekit/detail/manifest/words.hpp>
+#include <probekit/detail/util/words.hpp>
+#include <probekit/detail/yaml/field.hpp>
 
 // Kubernetes' validation of `env` and `envFrom`.
 namespace probekit::detail::manifest {

@@ -8,14 +8,14 @@
 #include <string_view>
 #include <utility>
 
-#include <probekit/detail/base64.hpp>
-#include <probekit/detail/manifest/field.hpp>
-#include <probekit/detail/manifest/input.hpp>
-#include <probekit/detail/manifest/parser.hpp>
 #include <probekit/detail/manifest/read_pod.hpp>
 #include <probekit/detail/manifest/search.hpp>
 #include <probekit/detail/manifest/spec.hpp>
-#include <probekit/detail/manifest/tree_builder.hpp>
+#include <probekit/detail/tls/base64.hpp>
+#include <probekit/detail/yaml/field.hpp>
+#include <probekit/detail/yaml/input.hpp>
+#include <probekit/detail/yaml/parser.hpp>
+#include <probekit/detail/yaml/tree_builder.hpp>
 #include <probekit/file.hpp>
 
 namespace probekit::detail::manifest {

@@ -8,14 +8,14 @@
 #include <utility>
 #include <vector>
 
-#include <probekit/detail/manifest/field.hpp>
 #include <probekit/detail/manifest/pod_facts.hpp>
 #include <probekit/detail/manifest/read_checks.hpp>
 #include <probekit/detail/manifest/read_env.hpp>
 #include <probekit/detail/manifest/search.hpp>
-#include <probekit/detail/manifest/signals.hpp>
 #include <probekit/detail/manifest/spec.hpp>
 #include <probekit/detail/manifest/spelling.hpp>
+#include <probekit/detail/os/posix/signals.hpp>
+#include <probekit/detail/yaml/field.hpp>
 
 namespace probekit::detail::manifest {
 

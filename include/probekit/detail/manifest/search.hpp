@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include <probekit/detail/manifest/field.hpp>
 #include <probekit/detail/manifest/spelling.hpp>
+#include <probekit/detail/yaml/field.hpp>
 
 // Finds pod templates and probes in objects of any kind. The tree's depth bounds the recursion.
 namespace probekit::detail::manifest {

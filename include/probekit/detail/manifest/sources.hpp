@@ -9,10 +9,10 @@
 #include <tuple>
 #include <utility>
 
-#include <probekit/detail/manifest/machine.hpp>
-#include <probekit/detail/manifest/report.hpp>
-#include <probekit/detail/manifest/scalar.hpp>
 #include <probekit/detail/manifest/spec.hpp>
+#include <probekit/detail/os/posix/machine.hpp>
+#include <probekit/detail/yaml/report.hpp>
+#include <probekit/detail/yaml/scalar.hpp>
 #include <probekit/error.hpp>
 
 namespace probekit::detail::manifest {

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include <probekit/detail/manifest/field.hpp>
+#include <probekit/detail/yaml/field.hpp>
 #include <probekit/target.hpp>
 
 // What is kept of a manifest once its trees are gone: validated, defaulted, not yet expanded.

@@ -10,9 +10,9 @@
 #include <string_view>
 #include <vector>
 
-#include <probekit/detail/manifest/field.hpp>
-#include <probekit/detail/manifest/words.hpp>
-#include <probekit/detail/text.hpp>
+#include <probekit/detail/util/text.hpp>
+#include <probekit/detail/util/words.hpp>
+#include <probekit/detail/yaml/field.hpp>
 
 // Advice on fields that Kubernetes does not know, and so drops or refuses.
 namespace probekit::detail::manifest {

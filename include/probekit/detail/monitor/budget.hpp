@@ -5,7 +5,7 @@
 #include <cstddef>
 
 #include <probekit/detail/monitor/wait_queue.hpp>
-#include <probekit/detail/os/resource_usage.hpp>
+#include <probekit/detail/os/linux/resource_usage.hpp>
 #include <probekit/duration.hpp>
 
 namespace probekit::detail::monitoring {

@@ -9,20 +9,20 @@
 #include <optional>
 #include <utility>
 
-#include <probekit/detail/asio.hpp>
+#include <probekit/detail/async/asio.hpp>
+#include <probekit/detail/async/clock.hpp>
+#include <probekit/detail/attempt/driver.hpp>
 #include <probekit/detail/attempt/stall_meter.hpp>
-#include <probekit/detail/attempt_driver.hpp>
-#include <probekit/detail/clock.hpp>
-#include <probekit/detail/monitor/alarm.hpp>
 #include <probekit/detail/monitor/budget.hpp>
 #include <probekit/detail/monitor/entry.hpp>
+#include <probekit/detail/monitor/event_queue.hpp>
 #include <probekit/detail/monitor/executors.hpp>
-#include <probekit/detail/monitor/outbox.hpp>
 #include <probekit/detail/monitor/punctuality.hpp>
-#include <probekit/detail/monitor/roster.hpp>
 #include <probekit/detail/monitor/snapshot.hpp>
-#include <probekit/detail/on_unwind.hpp>
-#include <probekit/detail/scope_exit.hpp>
+#include <probekit/detail/monitor/target_table.hpp>
+#include <probekit/detail/monitor/wake_timer.hpp>
+#include <probekit/detail/util/on_unwind.hpp>
+#include <probekit/detail/util/scope_exit.hpp>
 #include <probekit/monitor_events.hpp>
 
 namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {

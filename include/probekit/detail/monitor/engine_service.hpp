@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include <probekit/detail/asio.hpp>
+#include <probekit/detail/async/asio.hpp>
 #include <probekit/detail/monitor/engine.hpp>
 #include <probekit/monitor_events.hpp>
 

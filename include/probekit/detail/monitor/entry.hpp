@@ -7,13 +7,13 @@
 #include <string>
 #include <utility>
 
+#include <probekit/detail/attempt/driver.hpp>
 #include <probekit/detail/attempt/stall_meter.hpp>
-#include <probekit/detail/attempt_driver.hpp>
+#include <probekit/detail/monitor/due_queue.hpp>
 #include <probekit/detail/monitor/stall_excuse.hpp>
 #include <probekit/detail/monitor/wait_queue.hpp>
-#include <probekit/detail/state/agenda.hpp>
-#include <probekit/detail/state/worker.hpp>
-#include <probekit/detail/state/worker_set.hpp>
+#include <probekit/detail/monitor/worker.hpp>
+#include <probekit/detail/monitor/worker_set.hpp>
 #include <probekit/monitor_events.hpp>
 #include <probekit/probe.hpp>
 #include <probekit/strategy.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <probekit/detail/asio.hpp>
+#include <probekit/detail/async/asio.hpp>
 
 namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
 

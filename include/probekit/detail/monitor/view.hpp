@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include <probekit/detail/asio.hpp>
+#include <probekit/detail/async/asio.hpp>
 #include <probekit/monitor.hpp>
 
 namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {

@@ -12,13 +12,13 @@
 #include <string_view>
 #include <utility>
 
-#include <probekit/detail/asio.hpp>
-#include <probekit/detail/callback.hpp>
-#include <probekit/detail/faults.hpp>
-#include <probekit/detail/io/pollable.hpp>
-#include <probekit/detail/io/socket_calls.hpp>
-#include <probekit/detail/io/tls_session.hpp>
-#include <probekit/detail/post.hpp>
+#include <probekit/detail/async/asio.hpp>
+#include <probekit/detail/async/post.hpp>
+#include <probekit/detail/net/socket_calls.hpp>
+#include <probekit/detail/net/tls_session.hpp>
+#include <probekit/detail/os/posix/pollable.hpp>
+#include <probekit/detail/settings/faults.hpp>
+#include <probekit/detail/util/callback.hpp>
 #include <probekit/result.hpp>
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {

@@ -9,12 +9,12 @@
 #include <utility>
 
 #include <probekit/conversation.hpp>
-#include <probekit/detail/callback.hpp>
-#include <probekit/detail/faults.hpp>
-#include <probekit/detail/io/connector.hpp>
-#include <probekit/detail/io/route.hpp>
 #include <probekit/detail/net/any_conversation.hpp>
 #include <probekit/detail/net/connection.hpp>
+#include <probekit/detail/net/connector.hpp>
+#include <probekit/detail/net/route.hpp>
+#include <probekit/detail/settings/faults.hpp>
+#include <probekit/detail/util/callback.hpp>
 #include <probekit/result.hpp>
 #include <probekit/strategy.hpp>
 #include <probekit/timer.hpp>

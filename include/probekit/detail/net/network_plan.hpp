@@ -6,9 +6,9 @@
 #include <utility>
 
 #include <probekit/conversation.hpp>
-#include <probekit/detail/io/route.hpp>
 #include <probekit/detail/net/any_conversation.hpp>
 #include <probekit/detail/net/network_attempt.hpp>
+#include <probekit/detail/net/route.hpp>
 #include <probekit/result.hpp>
 #include <probekit/strategy.hpp>
 

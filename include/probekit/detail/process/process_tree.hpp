@@ -8,10 +8,10 @@
 #include <utility>
 
 #include <probekit/command.hpp>
-#include <probekit/detail/io/reaping.hpp>
-#include <probekit/detail/io/spawn.hpp>
-#include <probekit/detail/os/subreaper.hpp>
+#include <probekit/detail/os/linux/subreaper.hpp>
+#include <probekit/detail/process/reaping.hpp>
 #include <probekit/detail/process/session_killer.hpp>
+#include <probekit/detail/process/spawn.hpp>
 #include <probekit/error.hpp>
 
 namespace probekit::detail {

@@ -10,8 +10,8 @@
 #include <mutex>
 #include <optional>
 
-#include <probekit/detail/os/owner_process.hpp>
-#include <probekit/detail/os/process_table.hpp>
+#include <probekit/detail/os/linux/process_table.hpp>
+#include <probekit/detail/os/posix/owner_process.hpp>
 
 namespace probekit::detail {
 

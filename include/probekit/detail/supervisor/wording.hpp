@@ -7,9 +7,9 @@
 #include <utility>
 
 #include <probekit/command.hpp>
-#include <probekit/detail/redaction.hpp>
-#include <probekit/detail/secrets.hpp>
-#include <probekit/detail/state/supervision.hpp>
+#include <probekit/detail/settings/redaction.hpp>
+#include <probekit/detail/settings/secrets.hpp>
+#include <probekit/detail/supervisor/supervision.hpp>
 #include <probekit/monitor_events.hpp>
 #include <probekit/result.hpp>
 #include <probekit/supervisor_events.hpp>

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include <probekit/conversation.hpp>
-#include <probekit/detail/faults.hpp>
-#include <probekit/detail/text.hpp>
+#include <probekit/detail/settings/faults.hpp>
+#include <probekit/detail/util/text.hpp>
 #include <probekit/error.hpp>
 #include <probekit/match.hpp>
 #include <probekit/result.hpp>

@@ -10,11 +10,11 @@
 #include <utility>
 #include <variant>
 
-#include <probekit/detail/asio.hpp>
-#include <probekit/detail/text.hpp>
+#include <probekit/detail/async/asio.hpp>
 #include <probekit/detail/tls/openssl.hpp>
 #include <probekit/detail/tls/pem.hpp>
 #include <probekit/detail/tls/session_cache.hpp>
+#include <probekit/detail/util/text.hpp>
 #include <probekit/error.hpp>
 #include <probekit/tls_options.hpp>
 

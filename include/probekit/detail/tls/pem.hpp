@@ -16,8 +16,8 @@
 #include <variant>
 #include <vector>
 
-#include <probekit/detail/text.hpp>
 #include <probekit/detail/tls/openssl.hpp>
+#include <probekit/detail/util/text.hpp>
 #include <probekit/error.hpp>
 #include <probekit/file.hpp>
 #include <probekit/tls_options.hpp>

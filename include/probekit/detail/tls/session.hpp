@@ -14,12 +14,12 @@
 #include <string_view>
 #include <utility>
 
-#include <probekit/detail/clock.hpp>
-#include <probekit/detail/io/tls_session.hpp>
-#include <probekit/detail/text.hpp>
+#include <probekit/detail/async/clock.hpp>
+#include <probekit/detail/net/tls_session.hpp>
 #include <probekit/detail/tls/context.hpp>
 #include <probekit/detail/tls/openssl.hpp>
 #include <probekit/detail/tls/verdicts.hpp>
+#include <probekit/detail/util/text.hpp>
 #include <probekit/tls_options.hpp>
 
 namespace probekit::detail::tls::inline PROBEKIT_ASIO_NAMESPACE {

@@ -1,0 +1,186 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <probekit/detail/monitor/due_queue.hpp>
+#include <probekit/detail/monitor/entry.hpp>
+#include <probekit/detail/monitor/name_index.hpp>
+#include <probekit/detail/monitor/snapshot.hpp>
+#include <probekit/detail/monitor/wait_queue.hpp>
+#include <probekit/detail/monitor/worker_set.hpp>
+#include <probekit/monitor_events.hpp>
+
+namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
+
+/// The monitor's targets by name, and their probes by time. It does no I/O and no locking.
+/// A member that throws has changed nothing.
+class Roster {
+ public:
+  explicit Roster(const MonitorOptions& options) noexcept
+      : slack_{std::max(options.slack, Duration::zero())},
+        probe_after_failure_{options.probe_after_failure} {}
+
+  [[nodiscard]] std::size_t size() const noexcept { return entries_.size(); }
+  [[nodiscard]] Agenda& agenda() noexcept { return agenda_; }
+  [[nodiscard]] WaitQueue& queue() noexcept { return queue_; }
+  [[nodiscard]] const NameIndex& entries() const noexcept { return entries_; }
+
+  [[nodiscard]] Entry* find(std::string_view name) const { return entries_.find(name); }
+
+  /// Moves the probes whose time has come from the agenda to the queue.
+  void enqueue_due(TimePoint now) noexcept {
+    if (!agenda_.is_time(now)) return;
+    for (int moved = 0; moved < most_moved_at_once && agenda_.first_due() <= now; ++moved) {
+      auto& slot = static_cast<Slot&>(agenda_.first());  // NOLINT(*-static-cast-downcast)
+      slot.due = agenda_.first_due();
+      agenda_.set(slot, never);
+      queue_.push(slot);
+    }
+  }
+
+  /// Adds a target that is stopped, taking what is in `settings`.
+  Entry& insert(std::string_view name, Settings& settings, TimePoint now) {
+    const auto entry = std::make_shared<Entry>();
+    entry->name = name;
+    entry->state.probe_after_failure(probe_after_failure_);
+    make_room();
+    entries_.insert(entry);
+    exchange(*entry, settings, now);
+    return *entry;
+  }
+
+  /// Gives a target new settings, and leaves the old ones in `settings`.
+  Changes replace(Entry& entry, Settings& settings, TimePoint now) {
+    make_room();
+    for (const std::unique_ptr<Slot>& fresh : settings.slots) {
+      if (!fresh) continue;
+      if (const std::unique_ptr<Slot>& old = entry.settings.slots.at(index_of(fresh->kind))) {
+        fresh->worker.inherit_streak(old->worker);
+      }
+    }
+    exchange(entry, settings, now);
+    return entry.state.reconfigured(now);
+  }
+
+  /// Removes a target, and returns its settings so that they can be destroyed outside the lock.
+  Settings erase(Entry& entry) {
+    Settings old;
+    exchange(entry, old, {});
+    entry.removed = true;
+    entries_.erase(entry);
+    return old;
+  }
+
+  /// Removes every target, and returns them for the same reason.
+  NameIndex clear() noexcept {
+    entries_.for_each([this](Entry& entry) {
+      entry.removed = true;
+      for (const std::unique_ptr<Slot>& slot : entry.settings.slots) {
+        if (slot) retire(*slot);
+      }
+    });
+    return std::exchange(entries_, {});
+  }
+
+  Changes start(Entry& entry, Start how, TimePoint now) noexcept {
+    for (const std::unique_ptr<Slot>& slot : entry.settings.slots) {
+      if (slot) slot->excuse.reset();
+    }
+    return entry.state.start(how, now, how == Start::already_running ? next_spread() : 1.0);
+  }
+
+  /// Brings the agenda up to date with the target's workers.
+  void reschedule(const Entry& entry) noexcept {
+    for (const std::unique_ptr<Slot>& slot : entry.settings.slots) {
+      if (slot) reschedule(*slot);
+    }
+  }
+
+  void reschedule(Slot& slot) noexcept {
+    if (slot.is_linked() && slot.worker.due() <= slot.due) return;  // It keeps its place.
+    queue_.erase(slot);
+    const Duration slack = std::min(slack_, slot.worker.finest_period() / slack_fraction);
+    agenda_.set(slot, slot.worker.due(), slack);
+    if (slot.worker.is_stale()) has_stale_flights_ = true;
+  }
+
+  /// Whether an attempt in flight has lost its purpose since the last call.
+  bool take_stale_flights() noexcept { return std::exchange(has_stale_flights_, false); }
+  [[nodiscard]] bool has_stale_flights() const noexcept { return has_stale_flights_; }
+
+  [[nodiscard]] std::vector<TargetSnapshot> snapshot(TimePoint now) const {
+    std::vector<TargetSnapshot> targets;
+    targets.reserve(entries_.size());
+    entries_.for_each([&](const Entry& entry) { targets.push_back(take_snapshot(entry, now)); });
+    return targets;
+  }
+
+ private:
+  static constexpr int slack_fraction = 10;
+  static constexpr int most_moved_at_once = 4096;
+
+  void make_room() { agenda_.reserve(slots_ + probe_kinds.size()); }
+
+  void exchange(Entry& entry, Settings& other, TimePoint now) noexcept {
+    entry.settings.labels.swap(other.labels);
+    for (const ProbeKind kind : probe_kinds) {
+      std::unique_ptr<Slot>& kept = entry.settings.slots.at(index_of(kind));
+      std::unique_ptr<Slot>& fresh = other.slots.at(index_of(kind));
+      if (kept && fresh) {
+        kept->worker.adopt(std::move(fresh->worker), now);
+        kept->check.swap(fresh->check);
+        kept->options = fresh->options;
+        kept->setup_error.swap(fresh->setup_error);
+        if (kept->demand.command != fresh->demand.command) queue_.erase(*kept);
+        kept->demand.command = fresh->demand.command;
+        continue;
+      }
+      if (kept) retire(*kept);
+      kept.swap(fresh);
+      if (kept) {
+        kept->entry = &entry;
+        kept->worker.tick_at(now);
+        ++slots_;
+      }
+      entry.state.attach(kind, kept ? &kept->worker : nullptr);
+    }
+  }
+
+  void retire(Slot& slot) noexcept {
+    agenda_.set(slot, never);
+    queue_.erase(slot);
+    --slots_;
+    if (slot.flight != nullptr) {
+      slot.flight->slot = nullptr;
+      has_stale_flights_ = true;
+    }
+  }
+
+  /// The multiples of the golden ratio, which cover (0, 1] evenly however many are taken. Random
+  /// offsets would clump.
+  double next_spread() noexcept {
+    constexpr std::uint32_t golden_ratio = 0x9E3779B9;
+    spread_ += golden_ratio;
+    return std::ldexp(spread_ + 1.0, -std::numeric_limits<std::uint32_t>::digits);
+  }
+
+  NameIndex entries_;
+  Agenda agenda_;
+  WaitQueue queue_;
+  Duration slack_;
+  std::size_t slots_{0};
+  std::uint32_t spread_{0};
+  bool has_stale_flights_{false};
+  bool probe_after_failure_;
+};
+
+}  // namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE

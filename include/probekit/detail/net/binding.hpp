@@ -1,0 +1,25 @@
+#pragma once
+
+#include <sys/socket.h>
+
+#include <cerrno>
+#include <cstdint>
+
+#include <probekit/detail/net/ip_address.hpp>
+#include <probekit/detail/os/posix/descriptor.hpp>
+#include <probekit/dialer.hpp>
+
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
+
+/// Binds `socket`, and sets `port` to the one that it got. Gives 0 or an errno.
+inline int bind_port(const Descriptor& socket, Endpoint endpoint, std::uint16_t& port) noexcept {
+  auto size = static_cast<socklen_t>(endpoint.size());
+  if (::bind(socket.get(), endpoint.data(), size) != 0 ||
+      ::getsockname(socket.get(), endpoint.data(), &size) != 0) {
+    return errno;
+  }
+  port = IpAddress{endpoint.data(), size}.port();
+  return 0;
+}
+
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

@@ -1,0 +1,194 @@
+#pragma once
+
+// The one routine that starts a program. `posix_spawn` cannot set a limit, change the user or
+// enter a namespace; `vfork` can, and costs a large host no more than a small one.
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdint>
+#include <cstdlib>
+#include <optional>
+
+#include <probekit/detail/os/linux/calls.hpp>
+#include <probekit/detail/os/posix/descriptor.hpp>
+
+namespace probekit::detail {
+
+/// What a child starts with, beside its command.
+struct SpawnSettings {
+  static constexpr int inherited = -1;
+  static constexpr int null_device = -2;
+
+  /// What becomes its descriptors 0, 1 and 2. It gets no others.
+  std::array<int, 3> standard{null_device, inherited, inherited};
+  /// Its soft `RLIMIT_NOFILE`. Default: ours.
+  std::optional<rlim_t> descriptor_limit{};
+};
+
+/// All that the child needs, made beforehand, since it may neither allocate nor take a lock.
+struct SpawnPlan {
+  const char* program = nullptr;
+  char* const* argv = nullptr;
+  char* const* environment = nullptr;
+  /// Empty for ours.
+  const char* working_directory = "";
+  SpawnSettings settings{};
+  /// Only for a parent with one thread: the kernel acts when the spawning thread ends.
+  bool dies_with_parent = false;
+};
+
+enum class SpawnStep : int { prepare, change_directory, execute };
+
+/// A child, or the errno that prevented it.
+struct Spawned {
+  pid_t pid = 0;
+  int error = 0;
+  SpawnStep failed_step = SpawnStep::prepare;
+};
+
+/// Waits for one child of ours. True if it is gone.
+inline bool reap(pid_t pid, int flags = 0) noexcept {
+  pid_t reaped = 0;
+  do {
+    reaped = ::waitpid(pid, nullptr, flags);
+  } while (reaped < 0 && errno == EINTR);
+  return reaped != 0;
+}
+
+/// Keeps the host's signal handlers from running in a new child.
+class BlockedSignals {
+ public:
+  BlockedSignals() noexcept {
+    sigset_t all{};
+    ::sigfillset(&all);
+    ::pthread_sigmask(SIG_SETMASK, &all, &before_);
+  }
+  BlockedSignals(const BlockedSignals&) = delete;
+  BlockedSignals& operator=(const BlockedSignals&) = delete;
+  ~BlockedSignals() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+/// Waits for a child's report on a start. False if it closed the descriptor without one.
+inline bool read_report(int descriptor, Spawned& report) noexcept {
+  ssize_t count = 0;
+  do {
+    count = ::read(descriptor, &report, sizeof report);
+  } while (count < 0 && errno == EINTR);
+  return count == sizeof report;
+}
+
+/// The steps between `vfork` and `exec`. They run in the host's memory.
+namespace before_exec {
+
+inline void reset_signals() noexcept {
+  // All zeros are SIG_DFL in every layout. `sigaction` would refuse the C library's own signals.
+  const std::array<std::uint64_t, 8> default_action{};
+  for (int signal = 1; signal < NSIG; ++signal) {
+    ::syscall(SYS_rt_sigaction, signal, default_action.data(), nullptr, NSIG / 8);
+  }
+  sigset_t none{};
+  ::sigemptyset(&none);
+  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+}
+
+inline bool redirect(int to, int from) noexcept {
+  if (from == SpawnSettings::inherited) return true;
+  if (from != SpawnSettings::null_device) return ::dup2(from, to) == to;
+  // Closed first, to need no spare descriptor. Those below it are open, so it gets this number.
+  ::close(to);
+  return ::open("/dev/null", O_RDWR) == to;
+}
+
+inline bool limit_descriptors(rlim_t soft) noexcept {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return false;
+  limit.rlim_cur = std::min(soft, limit.rlim_max);
+  return ::setrlimit(RLIMIT_NOFILE, &limit) == 0;
+}
+
+/// Closes all but the standard descriptors and `report`, which it moves next to them.
+inline bool close_others(int& report) noexcept {
+  constexpr int kept = STDERR_FILENO + 1;
+  if (report != kept && ::dup3(report, kept, O_CLOEXEC) != kept) return false;
+  report = kept;
+  ::closefrom(kept + 1);
+  return true;
+}
+
+inline bool prepare(const SpawnPlan& plan, int& report) noexcept {
+  if (::setsid() < 0) return false;
+  if (plan.dies_with_parent && ::prctl(PR_SET_PDEATHSIG, SIGKILL) != 0) return false;
+  int number = 0;
+  for (const int source : plan.settings.standard) {
+    if (!redirect(number++, source)) return false;
+  }
+  const std::optional<rlim_t>& limit = plan.settings.descriptor_limit;
+  return close_others(report) && (!limit || limit_descriptors(*limit));
+}
+
+/// Returns only on failure, with `errno` set.
+inline SpawnStep execute(const SpawnPlan& plan, int& report, volatile bool& executed) noexcept {
+  if (!prepare(plan, report)) return SpawnStep::prepare;
+  if (*plan.working_directory != '\0' && ::chdir(plan.working_directory) != 0) {
+    return SpawnStep::change_directory;
+  }
+  reset_signals();
+  executed = true;
+  ::execve(plan.program, plan.argv, plan.environment);
+  executed = false;
+  return SpawnStep::execute;
+}
+
+/// Not inlined, so that the child writes to no frame that the parent goes on to use.
+[[noreturn, gnu::noinline]] inline void run(const SpawnPlan& plan, int report,
+                                            volatile bool& executed) noexcept {
+  const SpawnStep step = execute(plan, report, executed);
+  const Spawned failure{.error = errno, .failed_step = step};
+  [[maybe_unused]] const ssize_t written = ::write(report, &failure, sizeof failure);
+  // ThreadSanitizer's `_exit` would flush the host's buffered output a second time.
+  while (true) ::syscall(SYS_exit_group, 127);
+}
+
+}  // namespace before_exec
+
+[[gnu::noinline]] inline Spawned vfork_and_execute(const SpawnPlan& plan, int report,
+                                                   volatile bool& executed) noexcept {
+  const BlockedSignals blocked;
+  // NOLINTBEGIN(clang-analyzer-*fork,*-unsafe-functions): the child makes only system calls
+  const pid_t pid = ::vfork();
+  if (pid == 0) before_exec::run(plan, report, executed);
+  // NOLINTEND(clang-analyzer-*fork,*-unsafe-functions)
+  return pid < 0 ? Spawned{.error = errno} : Spawned{.pid = pid};
+}
+
+/// Starts a program as the leader of a new session, with no signal blocked or ignored. It is
+/// async-signal-safe.
+inline Spawned spawn_process(const SpawnPlan& plan) noexcept {
+  Descriptor read_end;
+  Descriptor write_end;
+  if (const int error = open_pipe(read_end, write_end)) return {.error = error};
+  volatile bool executed = false;
+  const Spawned child = vfork_and_execute(plan, write_end.get(), executed);
+  if (child.error != 0 || executed) return child;
+  // It failed, or `vfork` was a `fork`, as under ThreadSanitizer, Valgrind and QEMU.
+  write_end.reset();
+  Spawned failure;
+  if (!read_report(read_end.get(), failure)) return child;
+  reap(child.pid);
+  return failure;
+}
+
+}  // namespace probekit::detail

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <probekit/command.hpp>
+#include <probekit/detail/os/linux/subreaper.hpp>
+#include <probekit/detail/os/posix/descriptor.hpp>
+#include <probekit/detail/os/posix/spawn.hpp>
+#include <probekit/error.hpp>
+
+namespace probekit::detail {
+
+inline Exit cannot_start(std::string cause) {
+  return {.error = Reason::cannot_start, .message = std::move(cause)};
+}
+
+/// Whose fault an errno from starting a command is.
+inline Exit start_fault(int error) {
+  return {.error = is_shortage(error) ? Reason::out_of_resources : Reason::cannot_start,
+          .message = error_text(error)};
+}
+
+/// A command's environment in the form that `exec` takes. The agent's entries are not copied.
+class Environment {
+ public:
+  explicit Environment(const Command& command) {
+    own_.reserve(command.env.size());
+    for (const auto& [name, value] : command.env) {
+      entries_.push_back(own_.emplace_back(name).append("=").append(value).data());
+    }
+    for (char** entry = ::environ; command.inherit_env && entry != nullptr && *entry != nullptr;
+         ++entry) {
+      const std::string_view text{*entry};
+      if (!command.env.contains(text.substr(0, text.find('=')))) entries_.push_back(*entry);
+    }
+    entries_.push_back(nullptr);
+  }
+
+  Environment(const Environment&) = delete;
+  Environment& operator=(const Environment&) = delete;
+
+  char* const* entries() const noexcept { return entries_.data(); }
+
+  /// `PATH`, or what container runtimes use when an image has none.
+  std::string_view search_path() const noexcept {
+    constexpr std::string_view prefix = "PATH=";
+    for (const char* entry : std::span{entries_}.first(entries_.size() - 1)) {
+      const std::string_view text{entry};
+      if (text.starts_with(prefix)) return text.substr(prefix.size());
+    }
+    return "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+  }
+
+ private:
+  std::vector<std::string> own_;
+  std::vector<char*> entries_;
+};
+
+/// `execvp` would search the agent's PATH, not the command's.
+inline Expected<std::string, Exit> find_program(const Command& command, std::string_view path) {
+  const std::string& name = command.argv.front();
+  if (name.find('/') != std::string::npos) return name;
+  for (bool more = !name.empty(); more;) {
+    const std::string_view directory = path.substr(0, path.find(':'));
+    more = directory.size() < path.size();
+    if (more) path.remove_prefix(directory.size() + 1);
+    std::string program = std::string{directory.empty() ? "." : directory} + '/' + name;
+    const bool as_it_is = program.starts_with('/') || command.working_directory.empty();
+    const std::string from_here = as_it_is ? program : command.working_directory + '/' + program;
+    struct stat status{};
+    if (::stat(from_here.c_str(), &status) != 0) {
+      if (is_shortage(errno)) return start_fault(errno);
+    } else if (S_ISREG(status.st_mode) && ::access(from_here.c_str(), X_OK) == 0) {
+      return program;
+    }
+  }
+  return cannot_start("executable file not found in $PATH");
+}
+
+/// Refuses what `exec` would silently cut short or read as something else.
+inline Expected<void, Exit> check_representable(const Command& command) {
+  const auto has_nul = [](const std::string& text) { return text.find('\0') != std::string::npos; };
+  if (command.argv.empty()) return cannot_start("the command is empty");
+  if (std::any_of(command.argv.begin(), command.argv.end(), has_nul) ||
+      has_nul(command.working_directory)) {
+    return cannot_start("an argument or the working directory holds a NUL byte");
+  }
+  for (const auto& [name, value] : command.env) {
+    if (name.empty() || name.find('=') != std::string::npos || has_nul(name) || has_nul(value)) {
+      return cannot_start("variable " + quote(name) + " cannot be put in an environment");
+    }
+  }
+  return {};
+}
+
+/// Starts the command, under `subreaper` if there is one. Gives the id of our child.
+inline Expected<pid_t, Exit> spawn_command(const Command& command, const SpawnSettings& settings,
+                                           Subreaper* subreaper = nullptr) {
+  if (const auto valid = check_representable(command); !valid) return valid.error();
+  const Environment environment{command};
+  const auto program = find_program(command, environment.search_path());
+  if (!program) return program.error();
+  std::vector<char*> argv;
+  argv.reserve(command.argv.size() + 1);
+  // NOLINTNEXTLINE(*-const-cast): exec takes char*, and writes nothing
+  for (const auto& argument : command.argv) argv.push_back(const_cast<char*>(argument.c_str()));
+  argv.push_back(nullptr);
+
+  const SpawnPlan plan{.program = program->c_str(),
+                       .argv = argv.data(),
+                       .environment = environment.entries(),
+                       .working_directory = command.working_directory.c_str(),
+                       .settings = settings};
+  const Spawned child = subreaper != nullptr ? subreaper->spawn(plan) : spawn_process(plan);
+  if (child.error == 0) return child.pid;
+  if (child.failed_step == SpawnStep::change_directory && !is_shortage(child.error)) {
+    return cannot_start("working directory: " + error_text(child.error));
+  }
+  return start_fault(child.error);
+}
+
+}  // namespace probekit::detail

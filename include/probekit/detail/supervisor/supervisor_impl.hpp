@@ -1,0 +1,245 @@
+#pragma once
+
+#include <csignal>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include <probekit/command.hpp>
+#include <probekit/detail/async/asio.hpp>
+#include <probekit/detail/attempt/driver.hpp>
+#include <probekit/detail/supervisor/callbacks.hpp>
+#include <probekit/detail/supervisor/supervision.hpp>
+#include <probekit/detail/supervisor/wording.hpp>
+#include <probekit/detail/util/on_unwind.hpp>
+#include <probekit/monitor.hpp>
+#include <probekit/runner.hpp>
+#include <probekit/timer.hpp>
+#include <probekit/workload.hpp>
+
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
+
+/// Carries out the orders of a `Supervision`. From `start` to the end it is owned by a pending
+/// wait, so it goes with the context if that goes first. Every event is posted on its own: a
+/// callback that throws, or that destroys the supervisor, never finds a step half done.
+class Keeper : public std::enable_shared_from_this<Keeper> {
+ public:
+  Keeper(std::shared_ptr<Monitor> monitor, std::shared_ptr<Audience> audience,
+         const Workload& workload, Command command, AnyRunner runner)
+      : executor_(monitor->get_executor()),
+        monitor_(std::move(monitor)),
+        audience_(std::move(audience)),
+        wording_(workload.target),
+        command_(std::move(command)),
+        runner_(std::move(runner)),
+        post_start_(workload.lifecycle.post_start.prepare({executor_, workload.target})),
+        pre_stop_(workload.lifecycle.pre_stop.prepare({executor_, workload.target})),
+        state_(workload),
+        anchor_(executor_),
+        alarm_(executor_) {}
+
+  void start() {
+    anchor_.expires_after(no_deadline);
+    anchor_.async_wait([owner = shared_from_this()](AsioErrorCode) {});
+    perform(state_.start(now()));
+  }
+
+  void stop(const StopOptions& options) { perform(state_.stop(options, now())); }
+  void kill() { perform(state_.kill()); }
+
+  /// The supervisor is going. The runner reaps the process; nobody hears of it.
+  void abandon() {
+    ++run_;
+    send(SIGKILL);
+    audience_->last_exit = cancelled_exit();
+    cancel_hook();
+    monitor_->remove(wording_.name());
+    finish();
+  }
+
+  bool finished() const noexcept { return finished_; }
+  ExitWaiters& waiters() noexcept { return waiters_; }
+
+  void on_attempt(const AttemptReport& report) {
+    if (state_.is_probed()) tell(wording_.attempted(report));
+  }
+
+  void on_change(const Transition& transition) {
+    if (!state_.is_probed()) return;
+    switch (transition.change) {
+      case Change::started:
+        if (transition.result) tell(wording_.changed(EventKind::startup_succeeded, transition));
+        return;
+      case Change::ready:
+        return set_readiness(EventKind::ready, transition);
+      case Change::not_ready:
+        return set_readiness(EventKind::not_ready, transition);
+      case Change::startup_failed:
+      case Change::liveness_failed:
+        return perform(state_.probe_failed(transition.kind, now()));
+    }
+  }
+
+ private:
+  /// What a container runtime reports when it could not run the command.
+  static constexpr int start_error_code = 128;
+
+  TimePoint now() const noexcept { return alarm_.now(); }
+
+  void perform(const Orders& orders) {
+    if (finished_) return;
+    set_alarm();
+    for (const Order order : orders) perform(order);
+  }
+
+  void perform(Order order) {
+    switch (order) {
+      case Order::tell_started:
+        return tell(wording_.started());
+      case Order::tell_killing:
+        return tell(wording_.killing(state_));
+      case Order::tell_overrun:
+        return abandon_pre_stop();
+      case Order::tell_back_off:
+        return tell(wording_.backing_off(state_.delay()));
+      case Order::release_probes:
+        monitor_->release(wording_.name());
+        return;
+      case Order::stop_liveness:
+        monitor_->mark_terminating(wording_.name());
+        return;
+      case Order::cancel_hook:
+        return cancel_hook();
+      case Order::finish:
+        return finish();
+      case Order::spawn:
+        return spawn();
+      case Order::run_post_start:
+        return run_hook(post_start_, EventKind::failed_post_start_hook);
+      case Order::run_pre_stop:
+        return run_hook(pre_stop_, EventKind::failed_pre_stop_hook);
+      case Order::send_stop_signal:
+        return send(state_.stop_signal());
+      case Order::send_kill:
+        return send(SIGKILL);
+    }
+  }
+
+  void set_alarm() {
+    alarm_.expires_at(state_.wake());
+    if (state_.wake() == TimePoint::max()) return;
+    alarm_.async_wait([weak = weak_from_this()](AsioErrorCode error) {
+      const auto self = weak.lock();
+      if (self && !error) self->perform(self->state_.wake_up(self->now()));
+    });
+  }
+
+  /// Wraps `step` so that it is dropped unless `counter` still has the value it has now.
+  template <class Step>
+  auto while_current(std::uint64_t Keeper::* counter, Step step) {
+    return [weak = weak_from_this(), counter, then = this->*counter, step](auto... arguments) {
+      const auto self = weak.lock();
+      if (self && (*self).*counter == then) step(*self, std::move(arguments)...);
+    };
+  }
+
+  void spawn() {
+    const auto exited = while_current(
+        &Keeper::run_, [](Keeper& self, Exit exit) { self.on_exit(std::move(exit)); });
+    const auto spawned =
+        while_current(&Keeper::run_, [](Keeper& self) { self.perform(self.state_.spawned()); });
+    const auto output =
+        while_current(&Keeper::run_, [](Keeper& self, OutputStream stream, std::string_view text) {
+          if (const auto& take = self.audience_->callbacks.on_output) take(stream, text);
+        });
+    on_unwind(
+        [&] {
+          if (state_.restarts() != 0) monitor_->mark_restarted(wording_.name(), Start::held);
+          send_signal_ = runner_(executor_, command_, {output, exited});
+        },
+        [&] { exited(Exit{.error = Reason::agent_error, .message = "exception"}); });
+    // After the spawn, so that a runner's word that the command cannot start comes first.
+    asio::post(executor_, spawned);
+  }
+
+  void on_exit(Exit exit) {
+    ++run_;
+    send_signal_ = nullptr;
+    if (exit.error != Reason::none && exit.code == 0) exit.code = start_error_code;
+    if (exit.error == Reason::none && !state_.announced()) tell(wording_.started());
+    tell(wording_.exited(exit));
+    // The monitor will say so too, but perhaps only after the end or the next start.
+    set_readiness(EventKind::not_ready, {});
+    monitor_->mark_stopped(wording_.name());
+    audience_->last_exit = std::move(exit);
+    perform(state_.exited(audience_->last_exit, now()));
+  }
+
+  void send(int signal) {
+    // A copy, since a runner may report the exit from inside the call.
+    if (const SendSignal send_signal = send_signal_) send_signal(signal);
+  }
+
+  void run_hook(const PreparedCheck& hook, EventKind failure) {
+    const auto ended = [failure](Keeper& self, const Result& result) {
+      self.tell(self.wording_.hook_ended(failure, result));
+      self.perform(self.state_.hook_ended(result.status, self.now()));
+    };
+    start_attempt(executor_, hook, {.errors_as_failures = true}, hook_,
+                  while_current(&Keeper::hook_run_, ended));
+  }
+
+  /// As in the kubelet, the hook goes on until the process ends, but is no longer waited for.
+  void abandon_pre_stop() {
+    ++hook_run_;
+    tell(wording_.hook_ended(EventKind::failed_pre_stop_hook,
+                             Result::failure(Reason::timeout, "it outlasted the grace period")));
+  }
+
+  void cancel_hook() {
+    ++hook_run_;
+    hook_.cancel();
+  }
+
+  void set_readiness(EventKind kind, const Transition& transition) {
+    if (std::exchange(readiness_, kind) != kind) tell(wording_.changed(kind, transition));
+  }
+
+  void tell(std::optional<Event> event) {
+    if (!event || !audience_->callbacks.on_event) return;
+    event->restarts = state_.restarts();
+    asio::post(executor_, [audience = audience_, told = std::move(*event)] {
+      if (!audience->dismissed) audience->callbacks.on_event(told);
+    });
+  }
+
+  void finish() {
+    finished_ = true;
+    alarm_.cancel();
+    anchor_.cancel();
+    waiters_.complete_all(executor_, audience_->last_exit);
+  }
+
+  Executor executor_;
+  std::shared_ptr<Monitor> monitor_;
+  std::shared_ptr<Audience> audience_;
+  Wording wording_;
+  Command command_;
+  AnyRunner runner_;
+  PreparedCheck post_start_;
+  PreparedCheck pre_stop_;
+  Supervision state_;
+  Timer anchor_;
+  Timer alarm_;
+  SendSignal send_signal_;
+  AttemptHandle hook_;
+  ExitWaiters waiters_;
+  std::uint64_t run_ = 0;
+  std::uint64_t hook_run_ = 0;
+  EventKind readiness_ = EventKind::not_ready;
+  bool finished_ = false;
+};
+
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
