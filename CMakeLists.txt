@@ -7,7 +7,8 @@ project(probekit VERSION ${version_number} LANGUAGES CXX
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/probekit/version.hpp)
 
 option(PROBEKIT_BUILD_TESTS "Build the tests" OFF)
-option(PROBEKIT_BUILD_EXAMPLES "Build the probekit command and the examples" OFF)
+option(PROBEKIT_BUILD_EXAMPLES "Build the examples" OFF)
+option(PROBEKIT_BUILD_CLI "Build the probekit command" ${PROBEKIT_BUILD_EXAMPLES})
 option(PROBEKIT_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(PROBEKIT_BUILD_FUZZERS "Build the libFuzzer targets (needs Clang)" OFF)
 option(PROBEKIT_USE_BOOST_ASIO "Run on Boost.Asio instead of standalone Asio" OFF)
@@ -33,7 +34,7 @@ if(PROBEKIT_INSTALL)
 endif()
 
 if(NOT (PROBEKIT_BUILD_TESTS OR PROBEKIT_BUILD_EXAMPLES OR PROBEKIT_BUILD_BENCHMARKS
-        OR PROBEKIT_BUILD_FUZZERS))
+        OR PROBEKIT_BUILD_FUZZERS OR PROBEKIT_BUILD_CLI))
   if(probekit_MISSING)
     message(STATUS "${probekit_MISSING}. That component and those after it are left out.")
   endif()
@@ -47,6 +48,9 @@ include(cmake/Development.cmake)
 
 if(PROBEKIT_BUILD_EXAMPLES)
   add_subdirectory(examples)
+endif()
+if(PROBEKIT_BUILD_CLI)
+  add_subdirectory(cli)
   if(PROBEKIT_INSTALL)
     install(TARGETS probekit-cli)
   endif()

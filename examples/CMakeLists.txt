@@ -38,6 +38,4 @@ file(GLOB sources CONFIGURE_DEPENDS demo/*.cpp)
 probekit_example(probekit-demo ${sources})
 probekit_test_example(probekit-demo)
 
-add_subdirectory(agent)
-
 # tests/harness adds test_suite/, which needs Catch2.
