@@ -37,7 +37,7 @@ void repeat(benchmark::State& state, Step step) {
 pk::Expected<http::Plan, pk::Result> plan_healthz() {
   static const http::Settings settings{.path = "/healthz", .headers = {{"X-Probe", "readiness"}}};
   static const pk::Target target;
-  return http::make_plan(settings, target, {"10.1.2.3", 8080}, http::Manner::probe);
+  return http::make_plan(settings, target, {"10.1.2.3", 8080}, http::RequestRole::probe);
 }
 
 void substitute(benchmark::State& state) {
@@ -90,15 +90,15 @@ void count_toward_threshold(benchmark::State& state) {
 
 void schedule_next_tick(benchmark::State& state) {
   constexpr pk::Duration period = 20s;
-  std::vector<monitoring::AgendaItem> items(static_cast<std::size_t>(state.range(0)));
-  monitoring::Agenda agenda;
-  agenda.reserve(items.size());
+  std::vector<monitoring::DueItem> items(static_cast<std::size_t>(state.range(0)));
+  monitoring::DueQueue queue;
+  queue.reserve(items.size());
   pk::TimePoint due;
-  for (auto& item : items) agenda.set(item, due += period / state.range(0), 6ms);
+  for (auto& item : items) queue.set(item, due += period / state.range(0), 6ms);
   repeat(state, [&] {
-    const pk::TimePoint now = agenda.first_due();
-    agenda.set(agenda.first(), now + period, 6ms);
-    return agenda.first_due() > now;
+    const pk::TimePoint now = queue.first_due();
+    queue.set(queue.first(), now + period, 6ms);
+    return queue.first_due() > now;
   });
 }
 

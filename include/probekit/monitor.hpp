@@ -38,9 +38,9 @@ class Monitor {
   using Engine = detail::monitoring::Engine;
   using Entry = detail::monitoring::Entry;
   using Lock = detail::monitoring::Lock;
-  using Roster = detail::monitoring::Roster;
+  using TargetTable = detail::monitoring::TargetTable;
   using Settings = detail::monitoring::Settings;
-  using Slot = detail::monitoring::Slot;
+  using ScheduledProbe = detail::monitoring::ScheduledProbe;
 
  public:
   /// A monitor with no targets, which runs on `executor`.
@@ -69,12 +69,12 @@ class Monitor {
     Expected<Settings> settings = prepare(name, std::move(target), probes);
     if (!settings) return settings.error();
     const Lock lock = engine_->lock();
-    Roster& roster = engine_->roster();
-    if (roster.find(name) != nullptr) return refuse(name, "it has been added already");
+    TargetTable& targets = engine_->targets();
+    if (targets.find(name) != nullptr) return refuse(name, "it has been added already");
     engine_->begin_change();
     const TimePoint now = engine_->now();
-    Entry& entry = roster.insert(name, *settings, now);
-    engine_->end_change(entry, roster.start(entry, start, now));
+    Entry& entry = targets.insert(name, *settings, now);
+    engine_->end_change(entry, targets.start(entry, start, now));
     return {};
   }
 
@@ -85,7 +85,7 @@ class Monitor {
     Expected<Settings> settings = prepare(name, std::move(target), probes);
     if (!settings) return settings.error();
     const bool found = change(name, [&](Entry& entry, TimePoint now) {
-      return engine_->roster().replace(entry, *settings, now);
+      return engine_->targets().replace(entry, *settings, now);
     });
     if (!found) return refuse(name, "there is no such target");
     return {};
@@ -100,12 +100,12 @@ class Monitor {
     Settings removed;
     Lock lock = engine->lock();
     const std::string own_name{name};  // `name` may view the target's own.
-    Entry* const entry = engine->roster().find(name);
+    Entry* const entry = engine->targets().find(name);
     if (entry != nullptr) {
       engine->begin_change();
-      removed = engine->roster().erase(*entry);
+      removed = engine->targets().erase(*entry);
     }
-    engine->outbox().await_silence(lock, own_name);
+    engine->events().await_silence(lock, own_name);
     return entry != nullptr;
   }
 
@@ -132,7 +132,7 @@ class Monitor {
   /// Streaks and tick phases stay, as in the kubelet. False if there is no such target.
   bool mark_restarted(std::string_view name, Start start = Start::now) {
     return change(name, [&](Entry& entry, TimePoint now) {
-      return engine_->roster().start(entry, start, now);
+      return engine_->targets().start(entry, start, now);
     });
   }
 
@@ -142,10 +142,10 @@ class Monitor {
   bool trigger(std::string_view name, ProbeKind kind) {
     bool triggered = false;
     change(name, [&](Entry& entry, TimePoint now) {
-      const std::unique_ptr<Slot>& slot =
-          entry.settings.slots.at(detail::monitoring::index_of(kind));
-      triggered = slot && slot->worker.is_open();
-      if (triggered) slot->worker.trigger(now);
+      const std::unique_ptr<ScheduledProbe>& probe =
+          entry.settings.probes.at(detail::monitoring::index_of(kind));
+      triggered = probe && probe->worker.is_open();
+      if (triggered) probe->worker.trigger(now);
       return Changes{};
     });
     return triggered;
@@ -154,7 +154,7 @@ class Monitor {
   /// The state of one target, if there is one of that name. It may be ahead of the callbacks.
   [[nodiscard]] std::optional<TargetSnapshot> snapshot(std::string_view name) const {
     const Lock lock = engine_->lock();
-    const Entry* const entry = engine_->roster().find(name);
+    const Entry* const entry = engine_->targets().find(name);
     if (entry == nullptr) return std::nullopt;
     return detail::monitoring::take_snapshot(*entry, engine_->now());
   }
@@ -162,7 +162,7 @@ class Monitor {
   /// The state of every target at one moment, in order of name.
   [[nodiscard]] std::vector<TargetSnapshot> snapshot() const {
     Lock lock = engine_->lock();
-    std::vector<TargetSnapshot> targets = engine_->roster().snapshot(engine_->now());
+    std::vector<TargetSnapshot> targets = engine_->targets().snapshot(engine_->now());
     lock.unlock();
     std::sort(targets.begin(), targets.end(),
               [](const TargetSnapshot& a, const TargetSnapshot& b) { return a.name < b.name; });
@@ -172,7 +172,7 @@ class Monitor {
   /// The number of targets.
   [[nodiscard]] std::size_t size() const {
     const Lock lock = engine_->lock();
-    return engine_->roster().size();
+    return engine_->targets().size();
   }
 
   /// Whether the monitor keeps up. It needs no help from the event loop.
@@ -199,7 +199,7 @@ class Monitor {
   template <class Step>
   bool change(std::string_view name, Step step) {
     const Lock lock = engine_->lock();
-    Entry* const entry = engine_->roster().find(name);
+    Entry* const entry = engine_->targets().find(name);
     if (entry == nullptr) return false;
     engine_->begin_change();
     engine_->end_change(*entry, step(*entry, engine_->now()));

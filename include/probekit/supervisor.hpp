@@ -32,8 +32,9 @@ class Supervisor {
  public:
   /// A supervisor with no workload yet.
   explicit Supervisor(const Executor& executor, SupervisorOptions options = {})
-      : audience_(std::make_shared<detail::Audience>(detail::Audience{std::move(options)})),
-        keeper_(std::make_shared<std::weak_ptr<detail::Keeper>>()),
+      : callbacks_(std::make_shared<detail::SupervisorCallbacks>(
+            detail::SupervisorCallbacks{std::move(options)})),
+        impl_(std::make_shared<std::weak_ptr<detail::SupervisorImpl>>()),
         monitor_(std::make_shared<Monitor>(executor, monitor_options())) {}
 
   /// Takes over the workload of `other`, which may then only be destroyed.
@@ -44,9 +45,9 @@ class Supervisor {
   /// waits that are pending complete as cancelled. In a forked copy of the program it kills
   /// nothing.
   ~Supervisor() {
-    if (!audience_) return;
-    audience_->dismissed = true;
-    if (const auto keeper = active(); keeper && owner_.is_this_process()) keeper->abandon();
+    if (!callbacks_) return;
+    callbacks_->dismissed = true;
+    if (const auto impl = active(); impl && owner_.is_this_process()) impl->abandon();
   }
 
   /// Where the process's events, hooks, probes and the callbacks run.
@@ -71,13 +72,13 @@ class Supervisor {
   /// nothing is done, if `validate` refuses the options.
   Expected<void> stop(const StopOptions& options = {}) {
     if (Expected<void> valid = validate(options); !valid) return valid;
-    if (const auto keeper = active()) keeper->stop(options);
+    if (const auto impl = active()) impl->stop(options);
     return {};
   }
 
   /// Stops the workload for good with `SIGKILL` now, cutting short any hook or grace period.
   void kill() {
-    if (const auto keeper = active()) keeper->kill();
+    if (const auto impl = active()) impl->kill();
   }
 
   /// Waits until the process has ended and will not be restarted, and gives its last exit. The
@@ -88,11 +89,11 @@ class Supervisor {
   auto async_wait(Token&& token = {}) & {
     return detail::initiate<Exit, Token>(*this, token, [this](auto handler) {
       const auto slot = asio::get_associated_cancellation_slot(handler);
-      const auto waiter =
-          add_waiter(detail::make_completion<Exit>(get_executor(), std::move(handler)));
-      detail::forward_cancellation(slot, get_executor(), [waiter] {
-        const auto pending = waiter.lock();
-        if (pending) detail::ExitWaiters::complete(*pending, detail::cancelled_exit());
+      const auto pending_wait =
+          add_exit_handler(detail::make_completion<Exit>(get_executor(), std::move(handler)));
+      detail::forward_cancellation(slot, get_executor(), [pending_wait] {
+        const auto pending = pending_wait.lock();
+        if (pending) detail::ExitHandlers::complete(*pending, detail::cancelled_exit());
       });
     });
   }
@@ -100,27 +101,27 @@ class Supervisor {
  private:
   MonitorOptions monitor_options() const {
     return {.on_change =
-                [link = keeper_](const Transition& transition) {
-                  if (const auto keeper = link->lock()) keeper->on_change(transition);
+                [link = impl_](const Transition& transition) {
+                  if (const auto impl = link->lock()) impl->on_change(transition);
                 },
             .on_attempt =
-                [link = keeper_, audience = audience_](const AttemptReport& report) {
-                  if (const auto keeper = link->lock()) keeper->on_attempt(report);
-                  if (audience->callbacks.on_attempt) audience->callbacks.on_attempt(report);
+                [link = impl_, callbacks = callbacks_](const AttemptReport& report) {
+                  if (const auto impl = link->lock()) impl->on_attempt(report);
+                  if (callbacks->options.on_attempt) callbacks->options.on_attempt(report);
                 },
             .slack = Duration::zero(),
             .threads = Threads::one,
             .on_backlog =
-                [audience = audience_](const MonitorStatus& status) {
-                  const auto& callback = audience->callbacks.on_backlog;
-                  if (callback && !audience->dismissed) callback(status);
+                [callbacks = callbacks_](const MonitorStatus& status) {
+                  const auto& callback = callbacks->options.on_backlog;
+                  if (callback && !callbacks->dismissed) callback(status);
                 },
-            .excuse_stalls = audience_->callbacks.excuse_stalls};
+            .excuse_stalls = callbacks_->options.excuse_stalls};
   }
 
-  std::shared_ptr<detail::Keeper> active() const noexcept {
-    auto keeper = keeper_->lock();
-    return keeper && !keeper->finished() ? keeper : nullptr;
+  std::shared_ptr<detail::SupervisorImpl> active() const noexcept {
+    auto impl = impl_->lock();
+    return impl && !impl->finished() ? impl : nullptr;
   }
 
   static std::string program_name(const Workload& workload) {
@@ -139,28 +140,28 @@ class Supervisor {
     command->inherit_env = workload.inherit_env;
     command->output = workload.output;
     command->contain = workload.contain;
-    const auto keeper = std::make_shared<detail::Keeper>(monitor_, audience_, workload,
-                                                         std::move(*command), std::move(runner));
+    const auto impl = std::make_shared<detail::SupervisorImpl>(
+        monitor_, callbacks_, workload, std::move(*command), std::move(runner));
     Expected<void> added =
         monitor_->add(workload.target.name, workload.target, workload.probes, Start::held);
     if (!added) return added;
-    *keeper_ = keeper;
+    *impl_ = impl;
     owner_ = {};
-    keeper->start();
+    impl->start();
     return {};
   }
 
-  std::weak_ptr<detail::ExitWaiters::Waiter> add_waiter(detail::Callback<Exit> done) {
-    if (const auto keeper = active()) return keeper->waiters().add(std::move(done));
-    detail::ExitWaiters late;
+  std::weak_ptr<detail::ExitHandlers::Handler> add_exit_handler(detail::Callback<Exit> done) {
+    if (const auto impl = active()) return impl->exit_handlers().add(std::move(done));
+    detail::ExitHandlers late;
     late.add(std::move(done));
-    late.complete_all(get_executor(), audience_->last_exit);
+    late.complete_all(get_executor(), callbacks_->last_exit);
     return {};
   }
 
-  std::shared_ptr<detail::Audience> audience_;
-  // Shared with the monitor's callbacks, which are made before there is a keeper.
-  std::shared_ptr<std::weak_ptr<detail::Keeper>> keeper_;
+  std::shared_ptr<detail::SupervisorCallbacks> callbacks_;
+  // Shared with the monitor's callbacks, which are made before there is an implementation.
+  std::shared_ptr<std::weak_ptr<detail::SupervisorImpl>> impl_;
   std::shared_ptr<Monitor> monitor_;
   // The process that called `start`.
   detail::OwnerProcess owner_;

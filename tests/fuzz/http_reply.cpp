@@ -41,7 +41,7 @@ pk::Result run(const http::Plan& plan, std::string_view answer, std::size_t piec
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  static const auto plan = http::make_plan({}, {}, {"app", 81}, http::Manner::probe);
+  static const auto plan = http::make_plan({}, {}, {"app", 81}, http::RequestRole::probe);
   const std::string answer(data, data + size);
   const pk::Result whole = run(*plan, answer, size);
   require(whole.output.size() <= pk::max_output_size);

@@ -39,7 +39,7 @@ void check_redirect(const http::Request& first, std::string_view text) {
 
 void check_plan(const http::Settings& settings, std::string_view host, std::string_view other) {
   const pk::Target target{.env = {{"V", std::string{other}}}};
-  const auto plan = http::make_plan(settings, target, {host, 81}, http::Manner::probe);
+  const auto plan = http::make_plan(settings, target, {host, 81}, http::RequestRole::probe);
   if (!plan) return;
   const http::Request request = plan->first_request();
   require(request.url.text() == plan->url);

@@ -24,7 +24,7 @@ enum class Then : std::uint8_t { close, stall };
 struct Script {
   http::Settings settings{};
   pk::Target target{};
-  http::Manner manner = http::Manner::probe;
+  http::RequestRole role = http::RequestRole::probe;
   std::vector<std::string> replies{};  // one for each connection; the last repeats
   Then then = Then::close;
   std::size_t piece = std::string::npos;  // bytes that arrive together
@@ -48,7 +48,7 @@ inline std::string redirect(const std::string& location, int status = 302) {
 // The server is "app", on port 81.
 inline Dialogue play(const Script& script) {
   const std::string host = script.settings.host.empty() ? "app" : script.settings.host;
-  const auto plan = http::make_plan(script.settings, script.target, {host, 81}, script.manner);
+  const auto plan = http::make_plan(script.settings, script.target, {host, 81}, script.role);
   if (!plan) return {plan.error()};
   Dialogue dialogue;
   http::Exchange exchange{*plan};

@@ -44,7 +44,8 @@ TEST_CASE("every status has the kubelet's verdict") {
       check_verdict(result, Status::failure, Reason::bad_status);
       CHECK(result.message == "HTTP probe failed with statuscode: " + std::to_string(code));
     }
-    check_verdict(play({.manner = http::Manner::hook, .replies = {head}}).result, Status::success);
+    check_verdict(play({.role = http::RequestRole::hook, .replies = {head}}).result,
+                  Status::success);
   }
   CHECK(hear("HTTP/1.1 +20 X\r\n\r\n").code == 20);
 }
@@ -180,7 +181,7 @@ TEST_CASE("the body is read to its end or to the cap, whatever its declared leng
 
 TEST_CASE("a hook passes over a broken body, and keeps no compressed one") {
   const auto hook = [](const std::string& answer, Then then) {
-    return play({.manner = http::Manner::hook, .replies = {answer}, .then = then}).result;
+    return play({.role = http::RequestRole::hook, .replies = {answer}, .then = then}).result;
   };
   check_verdict(hook(in_chunks("zz\r\n"), Then::close), Status::success);
   check_verdict(hook(with_headers("Content-Length: 5\r\n"), Then::stall), Status::success);
@@ -190,7 +191,7 @@ TEST_CASE("a hook passes over a broken body, and keeps no compressed one") {
 }
 
 TEST_CASE("a hook waits for a short body, but not for a long one or for false gzip") {
-  const auto plan = http::make_plan({}, {}, {"app", 81}, http::Manner::hook);
+  const auto plan = http::make_plan({}, {}, {"app", 81}, http::RequestRole::hook);
   const auto waits_after = [&](const std::string& answer) {
     http::Exchange exchange{*plan};
     exchange.on_start({});

@@ -17,7 +17,7 @@ TEST_CASE("a probe and a hook send the kubelet's requests") {
   CHECK(play({}).requests.at(0) ==
         "GET / HTTP/1.1\r\nHost: app:81\r\nUser-Agent: kube-probe/1.34\r\nAccept: */*\r\n"
         "Connection: close\r\n\r\n");
-  CHECK(play({.manner = http::Manner::hook}).requests.at(0) ==
+  CHECK(play({.role = http::RequestRole::hook}).requests.at(0) ==
         "GET / HTTP/1.1\r\nHost: app:81\r\nUser-Agent: kube-lifecycle/1.34\r\nAccept: */*\r\n"
         "Accept-Encoding: gzip\r\n\r\n");
 }
@@ -88,7 +88,7 @@ TEST_CASE("headers replace, remove or join the defaults") {
   CHECK(values_of(request_with({{"Connection", "Upgrade"}, {"Upgrade", "b"}}), "Connection") ==
         "Upgrade;");
   const auto ranged =
-      play({.settings = {.headers = {{"Range", "a"}}}, .manner = http::Manner::hook});
+      play({.settings = {.headers = {{"Range", "a"}}}, .role = http::RequestRole::hook});
   CHECK(values_of(ranged.requests.at(0), "Accept-Encoding") == "");
 }
 
@@ -119,7 +119,7 @@ TEST_CASE("headers about the connection are read as Go reads them") {
 
   const auto offers_http2 = [](std::vector<pk::Header> headers) {
     const auto plan =
-        http::make_plan({.headers = std::move(headers)}, {}, {"app", 81}, http::Manner::probe);
+        http::make_plan({.headers = std::move(headers)}, {}, {"app", 81}, http::RequestRole::probe);
     return !http::Exchange{*plan}.on_start({}).alpn.empty();
   };
   CHECK(offers_http2({{"Upgrade", "websocket"}}));

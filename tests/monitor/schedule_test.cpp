@@ -116,7 +116,8 @@ TEST_CASE("At 3,000 attempts a second a wake-up starts about twenty") {
 TEST_CASE("An idle monitor has one wait, for the next thing that is due") {
   Rig rig;
   const pk::TimePoint begin = rig.clock.now();
-  const auto& waits = pk::detail::VirtualAgenda::of(asio::use_service<pk::detail::Clock>(rig.io));
+  const auto& waits =
+      pk::detail::VirtualWaitQueue::of(asio::use_service<pk::detail::Clock>(rig.io));
   rig.monitor->add("soon", {}, {.liveness = pk::Probe{.handler = Script{"S", 1ms}}});
   rig.monitor->add("late", {}, {.liveness = every(1h, Script{"S"})});
   rig.run_to(10s + 1ms);
@@ -133,26 +134,26 @@ TEST_CASE("An idle monitor has one wait, for the next thing that is due") {
   CHECK(waits.size() == 0);
 }
 
-TEST_CASE("The agenda agrees with a sorted map") {
+TEST_CASE("The due queue agrees with a sorted map") {
   namespace monitoring = pk::detail::monitoring;
   std::mt19937 random{7};
-  std::vector<monitoring::AgendaItem> items(100);
-  std::multimap<pk::TimePoint, monitoring::AgendaItem*> expected;
-  monitoring::Agenda agenda;
-  agenda.reserve(items.size());
+  std::vector<monitoring::DueItem> items(100);
+  std::multimap<pk::TimePoint, monitoring::DueItem*> expected;
+  monitoring::DueQueue queue;
+  queue.reserve(items.size());
   for (int step = 0; step < 3000; ++step) {
-    monitoring::AgendaItem* item = &items[random() % items.size()];
-    if (!expected.empty() && random() % 4 == 0) item = &agenda.first();
-    agenda.set(*item, monitoring::never);
+    monitoring::DueItem* item = &items[random() % items.size()];
+    if (!expected.empty() && random() % 4 == 0) item = &queue.first();
+    queue.set(*item, monitoring::never);
     std::erase_if(expected, [item](const auto& entry) { return entry.second == item; });
     if (random() % 5 != 0) {
       const pk::TimePoint due{1ms * (random() % 200)};
-      agenda.set(*item, due, 6ms);
+      queue.set(*item, due, 6ms);
       expected.emplace(due, item);
     }
     if (expected.empty()) continue;
-    REQUIRE(&agenda.first() == expected.begin()->second);
-    REQUIRE(agenda.wake() == std::prev(expected.upper_bound(agenda.first_due() + 6ms))->first);
+    REQUIRE(&queue.first() == expected.begin()->second);
+    REQUIRE(queue.wake() == std::prev(expected.upper_bound(queue.first_due() + 6ms))->first);
   }
 }
 

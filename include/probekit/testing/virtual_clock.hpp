@@ -18,7 +18,7 @@ class VirtualClock {
   explicit VirtualClock(asio::io_context& context)
       : context_(&context),
         clock_(&asio::use_service<detail::Clock>(context)),
-        waits_(&detail::VirtualAgenda::of(*clock_)) {
+        waits_(&detail::VirtualWaitQueue::of(*clock_)) {
     clock_->set_virtual(start);
   }
 
@@ -62,7 +62,7 @@ class VirtualClock {
 
   asio::io_context* context_;
   detail::Clock* clock_;
-  detail::VirtualAgenda* waits_;
+  detail::VirtualWaitQueue* waits_;
 };
 
 }  // namespace probekit::testing::inline PROBEKIT_ASIO_NAMESPACE

@@ -19,7 +19,7 @@ struct VirtualWait {
 };
 
 /// Where virtual waits are kept. Abstract, so that only a program with a `testing::VirtualClock`
-/// compiles `VirtualAgenda`.
+/// compiles `VirtualWaitQueue`.
 class VirtualWaits {
  public:
   VirtualWaits() = default;

@@ -37,54 +37,54 @@ class CallPool : public std::enable_shared_from_this<CallPool<Answer>> {
   using Function = std::function<Answer(const std::string& name)>;
   using Handler = Callback<const Answer&>;
 
-  struct Waiter;
-  using Waiters = std::list<Waiter*>;
+  struct Caller;
+  using Callers = std::list<Caller*>;
 
   /// The pool's from `ask` until `withdraw`.
-  struct Waiter {
+  struct Caller {
     /// These two are taken by the question that it poses.
     std::string name;
     Function function;
     Executor executor;
     Handler done{};
-    /// The queue or a question's waiters; null once it has been answered.
-    Waiters* among = nullptr;
-    typename Waiters::iterator place{};
+    /// The queue or a question's callers; null once it has been answered.
+    Callers* among = nullptr;
+    typename Callers::iterator place{};
   };
 
-  /// Posts the waiter's handler to its executor, unless it is withdrawn first.
+  /// Posts the caller's handler to its executor, unless it is withdrawn first.
   /// Gives 0, or the errno of a thread that could not be made.
-  int ask(Waiter& waiter) {
+  int ask(Caller& caller) {
     const std::lock_guard lock{mutex_};
-    waiter.place = queue_.insert(queue_.end(), &waiter);
-    waiter.among = &queue_;
-    if (join(waiter)) return 0;
+    caller.place = queue_.insert(queue_.end(), &caller);
+    caller.among = &queue_;
+    if (join(caller)) return 0;
     for (Question& question : questions_) {
       if (question.has_thread) continue;
       const int error =
           run_detached([self = this->shared_from_this(), &question] { self->work(question); });
       if (error != 0) {
-        remove(waiter);
+        remove(caller);
         return error;
       }
       question.has_thread = true;
       ++threads_;
-      pose(question, waiter);
+      pose(question, caller);
       break;
     }
     return 0;
   }
 
-  void withdraw(Waiter& waiter) noexcept {
+  void withdraw(Caller& caller) noexcept {
     const std::lock_guard lock{mutex_};
-    remove(waiter);
+    remove(caller);
   }
 
-  /// True while a thread works on the waiter's question: neither queued here, nor answered.
-  bool is_running(const Waiter& waiter) {
+  /// True while a thread works on the caller's question: neither queued here, nor answered.
+  bool is_running(const Caller& caller) {
     const std::lock_guard lock{mutex_};
     for (const Question& question : questions_) {
-      if (waiter.among == &question.waiters) return question.started;
+      if (caller.among == &question.callers) return question.started;
     }
     return false;
   }
@@ -93,7 +93,7 @@ class CallPool : public std::enable_shared_from_this<CallPool<Answer>> {
   void shut_down() noexcept {
     const std::lock_guard lock{mutex_};
     dismiss(queue_);
-    for (Question& question : questions_) dismiss(question.waiters);
+    for (Question& question : questions_) dismiss(question.callers);
   }
 
  private:
@@ -101,41 +101,41 @@ class CallPool : public std::enable_shared_from_this<CallPool<Answer>> {
   struct Question {
     std::string name{};
     Function function{};
-    Waiters waiters{};
+    Callers callers{};
     bool has_thread = false;
     bool started = false;
   };
 
-  static void remove(Waiter& waiter) noexcept {
-    if (waiter.among != nullptr) waiter.among->erase(waiter.place);
-    waiter.among = nullptr;
+  static void remove(Caller& caller) noexcept {
+    if (caller.among != nullptr) caller.among->erase(caller.place);
+    caller.among = nullptr;
   }
 
-  static void dismiss(Waiters& waiters) noexcept {
-    while (!waiters.empty()) remove(*waiters.front());
+  static void dismiss(Callers& callers) noexcept {
+    while (!callers.empty()) remove(*callers.front());
   }
 
-  void dequeue(Waiter& waiter, Question& question) noexcept {
-    question.waiters.splice(question.waiters.end(), queue_, waiter.place);
-    waiter.among = &question.waiters;
+  void dequeue(Caller& caller, Question& question) noexcept {
+    question.callers.splice(question.callers.end(), queue_, caller.place);
+    caller.among = &question.callers;
   }
 
-  void pose(Question& question, Waiter& waiter) noexcept {
-    question.name = std::move(waiter.name);
-    question.function = std::move(waiter.function);
-    dequeue(waiter, question);
+  void pose(Question& question, Caller& caller) noexcept {
+    question.name = std::move(caller.name);
+    question.function = std::move(caller.function);
+    dequeue(caller, question);
   }
 
   /// A question that everybody has given up on may have been lost on the network. Joining it would
   /// make one lost packet fail every attempt until the resolver tries again, seconds later.
-  bool join(Waiter& waiter) noexcept {
+  bool join(Caller& caller) noexcept {
     Question* best = nullptr;
     for (Question& question : questions_) {
-      if (!question.has_thread || question.name != waiter.name) continue;
-      const bool given_up = question.started && question.waiters.empty();
+      if (!question.has_thread || question.name != caller.name) continue;
+      const bool given_up = question.started && question.callers.empty();
       if (!given_up || (best == nullptr && threads_ >= max_threads_to_ask_again)) best = &question;
     }
-    if (best != nullptr) dequeue(waiter, *best);
+    if (best != nullptr) dequeue(caller, *best);
     return best != nullptr;
   }
 
@@ -146,13 +146,13 @@ class CallPool : public std::enable_shared_from_this<CallPool<Answer>> {
       try {
         answer(question, lock);
       } catch (const std::bad_alloc&) {
-        // The waiters' deadlines will find the name no longer running, and give unknown.
+        // The callers' deadlines will find the name no longer running, and give unknown.
         if (!lock) lock.lock();
       }
 #else
       answer(question, lock);
 #endif
-      dismiss(question.waiters);
+      dismiss(question.callers);
       question.name.clear();
       question.started = false;
     } while (pose_next(question));
@@ -166,7 +166,7 @@ class CallPool : public std::enable_shared_from_this<CallPool<Answer>> {
       pose(question, *queue_.front());
       auto next = queue_.begin();
       for (std::size_t seen = 0; seen < max_queue_scanned && next != queue_.end(); ++seen) {
-        Waiter& other = **next++;
+        Caller& other = **next++;
         if (other.name == question.name) dequeue(other, question);
       }
       return true;
@@ -175,21 +175,21 @@ class CallPool : public std::enable_shared_from_this<CallPool<Answer>> {
   }
 
   void answer(Question& question, std::unique_lock<std::mutex>& lock) {
-    if (question.waiters.empty()) return;
+    if (question.callers.empty()) return;
     question.started = true;
     lock.unlock();
     const Answer result = std::exchange(question.function, nullptr)(question.name);
     lock.lock();
-    for (Waiter* const waiter : question.waiters) {
-      post_to(waiter->executor,
-              [done = std::move(waiter->done), answer = result] { done(answer); });
+    for (Caller* const caller : question.callers) {
+      post_to(caller->executor,
+              [done = std::move(caller->done), answer = result] { done(answer); });
     }
   }
 
   std::mutex mutex_;
   std::array<Question, max_call_threads> questions_;
   /// Those for whom there was no thread.
-  Waiters queue_;
+  Callers queue_;
   std::size_t threads_ = 0;
 };
 
@@ -214,22 +214,22 @@ class BlockingCall {
  public:
   BlockingCall(const Executor& executor, std::string name, typename Pool::Function function)
       : pool_(service_of<CallPoolService<Answer>>(executor).pool()),
-        waiter_{std::move(name), std::move(function), executor} {}
+        caller_{std::move(name), std::move(function), executor} {}
   BlockingCall(const BlockingCall&) = delete;
   BlockingCall& operator=(const BlockingCall&) = delete;
-  ~BlockingCall() { pool_->withdraw(waiter_); }
+  ~BlockingCall() { pool_->withdraw(caller_); }
 
   /// Gives 0, or the errno of a thread that could not be made.
   int start(typename Pool::Handler done) {
-    waiter_.done = std::move(done);
-    return pool_->ask(waiter_);
+    caller_.done = std::move(done);
+    return pool_->ask(caller_);
   }
 
-  bool is_running() const { return pool_->is_running(waiter_); }
+  bool is_running() const { return pool_->is_running(caller_); }
 
  private:
   std::shared_ptr<Pool> pool_;
-  typename Pool::Waiter waiter_;
+  typename Pool::Caller caller_;
 };
 
 }  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

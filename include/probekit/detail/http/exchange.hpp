@@ -38,9 +38,9 @@ class Exchange {
             Result::unknown(Reason::agent_error,
                             "cannot read header " + quote(name) + ": " + value.error().message));
       }
-      Journey& trip = journey();
-      trip.first.fields.push_back({canonical_name(name), *value, true});
-      trip.current = trip.first;
+      RedirectState& state = redirect_state();
+      state.first.fields.push_back({canonical_name(name), *value, true});
+      state.current = state.first;
     }
     return dial();
   }
@@ -48,7 +48,7 @@ class Exchange {
   Step on_connected(const NetworkEvent& event) {
     if (event.alpn == "h2" || options().protocol == HttpProtocol::http2)
       return start_http2(event.alpn);
-    return Step::send(journey_ ? write_http1(journey_->current) : plan_->bytes);
+    return Step::send(redirect_state_ ? write_http1(redirect_state_->current) : plan_->bytes);
   }
 
   Step on_data(const NetworkEvent& event) { return advance(reply_->receive(event.bytes)); }
@@ -73,7 +73,7 @@ class Exchange {
 
  private:
   // What only fresh headers, HTTP/2 and second requests need: a plain attempt never makes one.
-  struct Journey {
+  struct RedirectState {
     Request first{};
     Request current{};
     std::optional<Request> next{};
@@ -83,14 +83,14 @@ class Exchange {
   };
 
   [[nodiscard]] const Options& options() const { return plan_->options(); }
-  [[nodiscard]] bool is_moving() const { return journey_ && journey_->next; }
+  [[nodiscard]] bool is_moving() const { return redirect_state_ && redirect_state_->next; }
 
-  Journey& journey() {
-    if (!journey_) {
-      journey_ = std::make_unique<Journey>();
-      journey_->first = journey_->current = plan_->first_request();
+  RedirectState& redirect_state() {
+    if (!redirect_state_) {
+      redirect_state_ = std::make_unique<RedirectState>();
+      redirect_state_->first = redirect_state_->current = plan_->first_request();
     }
-    return *journey_;
+    return *redirect_state_;
   }
 
   static Expected<std::string> fresh_value(const Expected<std::string>& read) {
@@ -112,8 +112,8 @@ class Exchange {
   Step dial() {
     reply_.emplace(options());
     head_handled_ = false;
-    if (!journey_) return Step::dial({}, alpn());
-    const Url& url = journey_->current.url;
+    if (!redirect_state_) return Step::dial({}, alpn());
+    const Url& url = redirect_state_->current.url;
     return Step::dial(Destination{.host = to_ascii_name(url.hostname()),
                                   .port = url.port().value_or(0),
                                   .tls = url.secure() ? plan_->tls : TlsSlot{},
@@ -122,7 +122,7 @@ class Exchange {
   }
 
   Step start_http2(std::string_view chosen) {
-    const Request& request = journey().current;
+    const Request& request = redirect_state().current;
     if (request.url.secure() && chosen != "h2") {
       return give_up(Result::failure(Reason::protocol, "the server does not offer HTTP/2"));
     }
@@ -153,7 +153,7 @@ class Exchange {
     if (is_moving()) {
       return declared <= max_drained_bytes && reply_->body().size() < max_drained_bytes;
     }
-    return plan_->manner != Manner::hook || (declared <= max_output_size && !is_false_gzip());
+    return plan_->role != RequestRole::hook || (declared <= max_output_size && !is_false_gzip());
   }
 
   // Go gives up on such a body once it has the ten bytes that should be gzip's header.
@@ -171,22 +171,23 @@ class Exchange {
     }
     const auto location = parse_url(reply_->location());
     if (!location) return Error{"failed to parse Location header: " + location.error().message};
-    Journey& trip = journey();
-    Request next = redirected(trip.current, status, *location, trip.first.url, policy.credentials);
-    if (may_follow(policy, trip.first.url, next.url)) trip.next = std::move(next);
+    RedirectState& state = redirect_state();
+    Request next =
+        redirected(state.current, status, *location, state.first.url, policy.credentials);
+    if (may_follow(policy, state.first.url, next.url)) state.next = std::move(next);
     return {};
   }
 
   Step follow() {
-    Journey& trip = *journey_;
-    if (trip.next) trip.current = std::move(*trip.next);
-    trip.next.reset();
-    const Url& url = trip.current.url;
+    RedirectState& state = *redirect_state_;
+    if (state.next) state.current = std::move(*state.next);
+    state.next.reset();
+    const Url& url = state.current.url;
     const auto stop = [this](std::string why) {
       return give_up(Result::failure(Reason::redirect, std::move(why)));
     };
-    if (++trip.redirects > options().redirects.limit) {
-      return stop("stopped after " + std::to_string(trip.redirects) + " redirects");
+    if (++state.redirects > options().redirects.limit) {
+      return stop("stopped after " + std::to_string(state.redirects) + " redirects");
     }
     if (url.scheme != "http" && url.scheme != "https") return stop("unsupported protocol scheme");
     if (plan_->insists_on_tls && !url.secure()) return stop("refusing a redirect out of TLS");
@@ -198,34 +199,35 @@ class Exchange {
   // After a fault before the head, the kubelet has two reasons to send again.
   Step recover() {
     Result fault = reply_->fault();
-    if (reply_->refused() && !std::exchange(journey().resent, true)) return dial();
+    if (reply_->refused() && !std::exchange(redirect_state().resent, true)) return dial();
     if (fault.reason != Reason::plaintext_reply || !plan_->is_hook() || plan_->insists_on_tls ||
-        journey().before_fallback) {
+        redirect_state().before_fallback) {
       return give_up(std::move(fault));
     }
-    Journey& trip = journey();
-    trip.before_fallback = with_prefix(std::move(fault));
-    trip.current = trip.first = in_clear_text(std::move(trip.first));
-    trip.redirects = 0;
+    RedirectState& state = redirect_state();
+    state.before_fallback = with_prefix(std::move(fault));
+    state.current = state.first = in_clear_text(std::move(state.first));
+    state.redirects = 0;
     return dial();
   }
 
   [[nodiscard]] Result with_prefix(Result fault) const {
-    fault.message.insert(0,
-                         plan_->error_prefix(journey_ ? journey_->current.url.text() : plan_->url));
+    fault.message.insert(
+        0, plan_->error_prefix(redirect_state_ ? redirect_state_->current.url.text() : plan_->url));
     return fault;
   }
 
   // If the fallback fails too, the first error stands, unless the trouble is our own.
   Step give_up(Result fault) {
     const bool first_stands =
-        journey_ && journey_->before_fallback && fault.status != Status::unknown;
-    return Step::finish(first_stands ? *journey_->before_fallback : with_prefix(std::move(fault)));
+        redirect_state_ && redirect_state_->before_fallback && fault.status != Status::unknown;
+    return Step::finish(first_stands ? *redirect_state_->before_fallback
+                                     : with_prefix(std::move(fault)));
   }
 
   Step conclude() {
     Result result = judge(*plan_, *reply_);
-    if (result && journey_ && journey_->before_fallback) {
+    if (result && redirect_state_ && redirect_state_->before_fallback) {
       result.message =
           "request to HTTPS lifecycle hook got HTTP response, retry with HTTP succeeded";
     }
@@ -233,7 +235,7 @@ class Exchange {
   }
 
   const Plan* plan_;
-  std::unique_ptr<Journey> journey_;
+  std::unique_ptr<RedirectState> redirect_state_;
   std::optional<Reply> reply_;
   bool head_handled_ = false;
 };

@@ -110,13 +110,13 @@ inline void add_basic_auth(std::string_view login, const Options& options,
 
 // The plan, or what every attempt must report.
 inline Expected<Plan, Result> make_plan(const Settings& settings, const Target& target,
-                                        Authority to, Manner manner) {
+                                        Authority to, RequestRole role) {
   Options options = settings.options;
   if (const auto valid = validate(options); !valid) {
     return Result::unknown(Reason::invalid_setup, valid.error().message);
   }
   Substitution substitution{target};
-  Plan plan{.manner = manner};
+  Plan plan{.role = role};
   plan.fields.reserve(settings.headers.size());
   for (const auto& [name, value] : settings.headers) {
     plan.fields.push_back(

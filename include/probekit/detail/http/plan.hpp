@@ -50,7 +50,7 @@ struct Plan {
   std::unique_ptr<const Options> rare_options{};
   // For every HTTPS hop: the user's settings, or else the kubelet's.
   TlsSlot tls{};
-  Manner manner = Manner::probe;
+  RequestRole role = RequestRole::probe;
   // The user gave TLS settings, so neither a redirect nor a hook's fallback may leave TLS.
   bool insists_on_tls = false;
 
@@ -59,7 +59,7 @@ struct Plan {
     return rare_options ? *rare_options : defaults;
   }
 
-  [[nodiscard]] bool is_hook() const { return manner != Manner::probe; }
+  [[nodiscard]] bool is_hook() const { return role != RequestRole::probe; }
 
   // It refers to the plan, and lacks the fresh headers.
   [[nodiscard]] Request first_request() const {
@@ -67,7 +67,7 @@ struct Plan {
                     .url = *parse_url(url),
                     .fields = fields,
                     .body = options().body,
-                    .manner = manner};
+                    .role = role};
     request.url.login = options().login;
     return request;
   }

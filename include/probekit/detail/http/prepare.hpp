@@ -12,9 +12,9 @@
 
 namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE {
 
-inline Manner manner_of(Role role, const Options& options) {
-  if (role == Role::probe) return Manner::probe;
-  return options.expect_body.empty() ? Manner::hook : Manner::reading_hook;
+inline RequestRole request_role(Role role, const Options& options) {
+  if (role == Role::probe) return RequestRole::probe;
+  return options.expect_body.empty() ? RequestRole::hook : RequestRole::reading_hook;
 }
 
 struct Exchanges {
@@ -31,7 +31,7 @@ struct Protocol {
     static const TlsSlot& unverified = *new TlsSlot(Tls{});
     const std::uint16_t named_port = settings.port != Port{} ? to.port : std::uint16_t{0};
     auto plan = make_plan(settings, setup.target, {to.host, named_port},
-                          manner_of(setup.role, settings.options));
+                          request_role(setup.role, settings.options));
     if (!plan) return plan.error();
     plan->insists_on_tls = static_cast<bool>(to.tls);
     plan->tls = to.tls ? to.tls : unverified;

@@ -26,7 +26,7 @@ struct Field {
 };
 
 // How the kubelet's probes and hooks differ on the wire.
-enum class Manner : std::uint8_t {
+enum class RequestRole : std::uint8_t {
   probe,         // Connection: close
   hook,          // Accept-Encoding: gzip
   reading_hook,  // neither: the body has to be matched
@@ -50,7 +50,7 @@ struct Request {
   std::vector<Field> fields{};
   std::string_view body{};
   std::string referer{};
-  Manner manner = Manner::probe;
+  RequestRole role = RequestRole::probe;
 
   [[nodiscard]] bool has(std::string_view name) const {
     return std::ranges::find(fields, name, &Field::name) != fields.end();
@@ -110,7 +110,7 @@ inline std::multimap<std::string, std::string> sorted_headers(Request request) {
 inline std::vector<Header> message_headers(const Request& request) {
   std::vector<Header> headers;
   if (!request.has("User-Agent")) {
-    const bool probe = request.manner == Manner::probe;
+    const bool probe = request.role == RequestRole::probe;
     headers.push_back({"User-Agent", probe ? "kube-probe/1.34" : "kube-lifecycle/1.34"});
   } else if (const auto agent = request.get("User-Agent"); !agent.empty()) {
     headers.push_back({"User-Agent", std::string{trim_blanks(agent)}});
@@ -120,7 +120,7 @@ inline std::vector<Header> message_headers(const Request& request) {
     headers.push_back({"Content-Length", std::to_string(request.body.size())});
   }
   for (auto& [name, value] : sorted_headers(request)) headers.push_back({name, std::move(value)});
-  if (request.manner == Manner::hook && request.get("Accept-Encoding").empty() &&
+  if (request.role == RequestRole::hook && request.get("Accept-Encoding").empty() &&
       request.get("Range").empty() && method != "HEAD") {
     headers.push_back({"Accept-Encoding", "gzip"});
   }
@@ -138,7 +138,7 @@ inline std::string write_http1(const Request& request) {
   for (const auto& [name, value] : message_headers(request)) {
     bytes.append(name).append(": ").append(value).append("\r\n");
   }
-  if (request.manner == Manner::probe && !has_word(request.get("Connection"), "close") &&
+  if (request.role == RequestRole::probe && !has_word(request.get("Connection"), "close") &&
       !request.asks_for_upgrade()) {
     bytes += "Connection: close\r\n";
   }

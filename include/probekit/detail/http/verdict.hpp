@@ -40,7 +40,7 @@ inline std::optional<std::string> find_mismatch(const Options& options, const Re
 inline Result verdict_on(const Plan& plan, const Reply& reply) {
   const Options& options = plan.options();
   const int status = reply.head().status;
-  if (reply.progress() == Progress::failed && plan.manner != Manner::hook) {
+  if (reply.progress() == Progress::failed && plan.role != RequestRole::hook) {
     if (reply.fault().status == Status::unknown) return reply.fault();
     if (!plan.is_hook()) return Result::unknown(Reason::broken_body, reply.fault().message);
   }
@@ -61,7 +61,7 @@ inline Result judge(const Plan& plan, Reply& reply) {
   Result result = verdict_on(plan, reply);
   result.code = reply.head().status;
   // A hook asks for gzip only because the kubelet does, and has no use for such a body.
-  if (plan.manner != Manner::hook || !reply.compressed()) result.output = reply.take_body();
+  if (plan.role != RequestRole::hook || !reply.compressed()) result.output = reply.take_body();
   return result;
 }
 

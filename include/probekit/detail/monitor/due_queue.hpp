@@ -13,16 +13,16 @@
 
 namespace probekit::detail::monitoring {
 
-/// Something that an `Agenda` can hold. It must be taken off before it is moved or destroyed.
-class AgendaItem {
-  friend class Agenda;
+/// Something that an `DueQueue` can hold. It must be taken off before it is moved or destroyed.
+class DueItem {
+  friend class DueQueue;
   static constexpr std::size_t unlisted = std::numeric_limits<std::size_t>::max();
   std::size_t position_{unlisted};
 };
 
 /// Everything that is waiting for its time, earliest first and otherwise first come. A binary heap
 /// whose items know their place, so that any of them can be moved or taken off.
-class Agenda {
+class DueQueue {
  public:
   /// Makes room, after which `set` cannot fail for up to `items` items.
   void reserve(std::size_t items) {
@@ -33,11 +33,11 @@ class Agenda {
     return heap_.empty() ? never : heap_.front().due;
   }
 
-  [[nodiscard]] AgendaItem& first() const noexcept { return *heap_.front().item; }
+  [[nodiscard]] DueItem& first() const noexcept { return *heap_.front().item; }
 
   /// Lists `item` for `due`, to run at most `slack` late. `never` takes it off.
-  void set(AgendaItem& item, TimePoint due, Duration slack = {}) noexcept {
-    if (item.position_ != AgendaItem::unlisted) {
+  void set(DueItem& item, TimePoint due, Duration slack = {}) noexcept {
+    if (item.position_ != DueItem::unlisted) {
       if (heap_[item.position_].due == due) return;
       erase(item);
     }
@@ -62,7 +62,7 @@ class Agenda {
   }
 
  private:
-  // A wake-up shared this widely is cheap already, and planning must not grow with the agenda.
+  // A wake-up shared this widely is cheap already, and planning must not grow with the due queue.
   static constexpr std::size_t largest_batch = 64;
 
   struct Plan {
@@ -101,16 +101,16 @@ class Agenda {
     TimePoint due;
     TimePoint latest;
     std::uint64_t arrival;
-    AgendaItem* item;
+    DueItem* item;
 
     friend bool operator<(const Node& a, const Node& b) noexcept {
       return a.due != b.due ? a.due < b.due : a.arrival < b.arrival;
     }
   };
 
-  void erase(AgendaItem& item) noexcept {
+  void erase(DueItem& item) noexcept {
     const std::size_t hole = item.position_;
-    item.position_ = AgendaItem::unlisted;
+    item.position_ = DueItem::unlisted;
     unplan(heap_[hole].due);
     heap_[hole] = heap_.back();
     heap_.pop_back();

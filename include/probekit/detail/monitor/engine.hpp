@@ -33,15 +33,15 @@ constexpr std::optional<Outcome> outcome_of(Status status) noexcept {
 }
 
 /// The half of a monitor that runs on its strand: it starts, cancels and judges attempts, and
-/// calls back. Any thread may change the roster under the lock, having rung the alarm. Strategies
-/// and callbacks are called without the lock.
+/// calls back. Any thread may change the target table under the lock, having woken the engine.
+/// Strategies and callbacks are called without the lock.
 class Engine : public std::enable_shared_from_this<Engine> {
  public:
   Engine(const Executor& executor, MonitorOptions options)
       : executor_{options.threads == Threads::many ? strand_over(executor) : executor},
         clock_{&service_of<Clock>(executor)},
-        roster_{options},
-        outbox_{options},
+        targets_{options},
+        events_{options},
         budget_{options.max_in_flight},
         excuse_stalls_{options.excuse_stalls} {
     if (const auto* const plain = plain_executor(executor)) context_ = &plain->context();
@@ -51,15 +51,15 @@ class Engine : public std::enable_shared_from_this<Engine> {
   Engine& operator=(const Engine&) = delete;
 
   ~Engine() {
-    if (alarm_) alarm_->shut();
+    if (wake_timer_) wake_timer_->shut();
   }
 
   /// The second half of construction, for which the engine must be shared.
   void connect(const Executor& executor, Threads threads) {
-    alarm_ = std::make_shared<Alarm>(executor, threads == Threads::many ? executor_ : Executor{},
-                                     [weak = weak_from_this()] {
-                                       if (const auto self = weak.lock()) self->on_alarm();
-                                     });
+    wake_timer_ = std::make_shared<WakeTimer>(
+        executor, threads == Threads::many ? executor_ : Executor{}, [weak = weak_from_this()] {
+          if (const auto self = weak.lock()) self->on_wake();
+        });
   }
 
   /// The strand. Empty once the context has gone.
@@ -69,8 +69,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
   }
 
   [[nodiscard]] Lock lock() { return Lock{mutex_}; }
-  [[nodiscard]] Roster& roster() noexcept { return roster_; }
-  [[nodiscard]] Outbox& outbox() noexcept { return outbox_; }
+  [[nodiscard]] TargetTable& targets() noexcept { return targets_; }
+  [[nodiscard]] EventQueue& events() noexcept { return events_; }
 
   /// Under the lock: whether the `Monitor` has been destroyed.
   [[nodiscard]] bool closed() const noexcept { return closed_; }
@@ -84,18 +84,18 @@ class Engine : public std::enable_shared_from_this<Engine> {
     return status;
   }
 
-  /// Under the lock: does all that can fail about a change to the roster, before it is made.
+  /// Under the lock: does all that can fail about a change to the target table, before it is made.
   void begin_change() {
-    outbox_.reserve();
-    alarm_->ring();
+    events_.reserve();
+    wake_timer_->wake_now();
   }
 
   void end_change(Entry& entry, Changes changes) noexcept {
-    roster_.reschedule(entry);
-    outbox_.push(entry, changes);
+    targets_.reschedule(entry);
+    events_.push(entry, changes);
     punctuality_.expect_turn_by(now());
-    for (const std::unique_ptr<Slot>& slot : entry.settings.slots) {
-      if (slot) punctuality_.note_period(slot->worker.period());
+    for (const std::unique_ptr<ScheduledProbe>& probe : entry.settings.probes) {
+      if (probe) punctuality_.note_period(probe->worker.period());
     }
   }
 
@@ -106,17 +106,17 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   /// The context is being destroyed: lets go of everything that refers to it.
   void leave_context() noexcept {
-    alarm_->shut();
+    wake_timer_->shut();
     shut([this] {
       clock_ = nullptr;
       context_ = nullptr;
     });
-    outbox_.drop_events();
+    events_.drop_events();
     executor_ = Executor{};
   }
 
  private:
-  using Flights = std::list<Flight>;
+  using RunningAttempts = std::list<RunningAttempt>;
 
   static constexpr int max_tries = 3;
   // After this many the loop gets a turn. So when the CPU is short, probes wait before their
@@ -130,14 +130,14 @@ class Engine : public std::enable_shared_from_this<Engine> {
     NameIndex removed;
     Lock held{mutex_};
     under_lock();
-    removed = roster_.clear();
-    outbox_.set_status(std::nullopt);
-    if (!flights_.empty() || punctuality_.is_behind()) alarm_->try_to_ring();
-    outbox_.await_silence(held);
+    removed = targets_.clear();
+    events_.set_status(std::nullopt);
+    if (!running_.empty() || punctuality_.is_behind()) wake_timer_->try_to_wake();
+    events_.await_silence(held);
   }
 
   /// Runs `step`, then whatever else there is to do. After an exception, from user code or for
-  /// lack of memory, the alarm brings us back to look for what was left half done.
+  /// lack of memory, the wake timer brings us back to look for what was left half done.
   template <class Step>
   void turn(Step step) {
     Lock held{mutex_};
@@ -148,11 +148,11 @@ class Engine : public std::enable_shared_from_this<Engine> {
         },
         [this] {
           interrupted_ = true;
-          alarm_->try_to_ring();
+          wake_timer_->try_to_wake();
         });
   }
 
-  void on_alarm() {
+  void on_wake() {
     turn([this](Lock& held) {
       starts_left_ = most_starts_at_once;
       const TimePoint woke = now();
@@ -161,182 +161,183 @@ class Engine : public std::enable_shared_from_this<Engine> {
       next_review_ = woke + review_interval;
       // The attempt that needed the quickest heartbeat may have ended.
       meter_.rest();
-      for (Flight& flight : flights_) {
-        flight.stalls.note(stall, woke);
-        meter_.watch(flight.timeout, woke);
+      for (RunningAttempt& attempt : running_) {
+        attempt.stalls.note(stall, woke);
+        meter_.watch(attempt.timeout, woke);
       }
       sweep(held);
     });
   }
 
-  void on_result(Flights::iterator flight, Result& result) {
-    turn([&](Lock& held) { land(held, flight, std::move(result)); });
+  void on_result(RunningAttempts::iterator attempt, Result& result) {
+    turn([&](Lock& held) { complete(held, attempt, std::move(result)); });
   }
 
   void carry_on(Lock& held) {
     // Callbacks go first: one that removes or restarts a target spares it the next attempt.
-    outbox_.deliver(held);
-    const bool stale = roster_.take_stale_flights();
+    events_.deliver(held);
+    const bool stale = targets_.take_stale_attempts();
     if (std::exchange(interrupted_, false) || stale) sweep(held);
     const TimePoint time = now();
-    roster_.enqueue_due(time);
+    targets_.enqueue_due(time);
     const bool more_to_start = start_queued(held, time);
     review_backlog(time);
-    if (flights_.empty()) meter_.rest();
+    if (running_.empty()) meter_.rest();
     const TimePoint wake = more_to_start ? TimePoint{} : next_wake();
     punctuality_.expect_turn(std::max(wake, time));
-    alarm_->set(wake);
+    wake_timer_->set(wake);
   }
 
   TimePoint next_wake() noexcept {
-    if (!outbox_.empty() || roster_.has_stale_flights()) return TimePoint{};
-    const bool in_trouble = roster_.queue().size() != 0 || punctuality_.is_behind();
+    if (!events_.empty() || targets_.has_stale_attempts()) return TimePoint{};
+    const bool in_trouble = targets_.queue().size() != 0 || punctuality_.is_behind();
     return std::min(
-        {meter_.next_beat(), roster_.agenda().wake(), in_trouble ? next_review_ : never});
+        {meter_.next_beat(), targets_.due_queue().wake(), in_trouble ? next_review_ : never});
   }
 
   [[nodiscard]] MonitorStatus load() noexcept {
-    return {.in_flight = flights_.size(),
-            .backlog = roster_.queue().size(),
+    return {.in_flight = running_.size(),
+            .backlog = targets_.queue().size(),
             .behind = punctuality_.is_behind()};
   }
 
   void review_backlog(TimePoint time) noexcept {
-    WaitQueue& queue = roster_.queue();
+    WaitQueue& queue = targets_.queue();
     queue.for_each_first([&](const Queued& first) {
-      punctuality_.note_wait(first.due, slot_of(first).worker.period(), time);
+      punctuality_.note_wait(first.due, probe_of(first).worker.period(), time);
     });
     const bool has_work =
-        !flights_.empty() || queue.size() != 0 || roster_.agenda().first_due() != never;
-    if (punctuality_.review(has_work, time) && !closed_) outbox_.set_status(load());
+        !running_.empty() || queue.size() != 0 || targets_.due_queue().first_due() != never;
+    if (punctuality_.review(has_work, time) && !closed_) events_.set_status(load());
   }
 
   /// True if it stopped only to give the loop a turn.
   bool start_queued(Lock& held, TimePoint time) {
-    WaitQueue& queue = roster_.queue();
+    WaitQueue& queue = targets_.queue();
     while (queue.size() != 0) {
       Queued* const next = queue.next(budget_.room(queue.running(), time));
       if (next == nullptr) break;
       if (starts_left_ == 0) return true;
       --starts_left_;
-      if (spare_flights_.empty()) spare_flights_.emplace_back();
-      flights_.splice(flights_.end(), spare_flights_, spare_flights_.begin());
-      Slot& slot = slot_of(*next);
-      flights_.back() = Flight{.slot = &slot, .demand = slot.demand};
-      slot.flight = &flights_.back();
-      queue.erase(slot);
-      queue.note_start(slot.demand);
+      if (spare_attempts_.empty()) spare_attempts_.emplace_back();
+      running_.splice(running_.end(), spare_attempts_, spare_attempts_.begin());
+      ScheduledProbe& probe = probe_of(*next);
+      running_.back() = RunningAttempt{.probe = &probe, .demand = probe.demand};
+      probe.attempt = &running_.back();
+      queue.erase(probe);
+      queue.note_start(probe.demand);
       budget_.note_start();
-      punctuality_.note_wait(slot.due, slot.worker.period(), time);
-      slot.worker.begin(now());
-      launch(held, std::prev(flights_.end()));
+      punctuality_.note_wait(probe.due, probe.worker.period(), time);
+      probe.worker.begin(now());
+      launch(held, std::prev(running_.end()));
     }
     return false;
   }
 
-  void launch(Lock& held, Flights::iterator flight) {
+  void launch(Lock& held, RunningAttempts::iterator attempt) {
     const TimePoint started = now();
-    const AttemptOptions options = flight->slot->options;
-    ++flight->tries;
-    flight->timeout = options.timeout;
-    flight->process_shortages_before = budget_.process_shortages();
+    const AttemptOptions options = attempt->probe->options;
+    ++attempt->tries;
+    attempt->timeout = options.timeout;
+    attempt->process_shortages_before = budget_.process_shortages();
     meter_.watch(options.timeout, started);
-    flight->stalls = TryStalls{meter_, started};
+    attempt->stalls = TryStalls{meter_, started};
 
     const ScopeExit relock{[&held] { held.lock(); }};
-    const std::shared_ptr<const PreparedCheck> check = flight->slot->check;
+    const std::shared_ptr<const PreparedCheck> check = attempt->probe->check;
     held.unlock();
     start_attempt(
-        executor_, *check, options, flight->handle,
-        [self = shared_from_this(), flight](Result result) { self->on_result(flight, result); },
-        excuse_stalls_ ? &flight->stalls : nullptr);
+        executor_, *check, options, attempt->handle,
+        [self = shared_from_this(), attempt](Result result) { self->on_result(attempt, result); },
+        excuse_stalls_ ? &attempt->stalls : nullptr);
   }
 
-  /// Cancels the attempts that nobody wants, and lands those whose result an exception swallowed.
-  /// Only the strand changes the list, so the lock can be let go on the way.
+  /// Cancels the attempts that nobody wants, and completes those whose result an exception
+  /// swallowed. Only the strand changes the list, so the lock can be let go on the way.
   void sweep(Lock& held) {
-    for (auto next = flights_.begin(); next != flights_.end();) {
-      const auto flight = next++;
-      if (!flight->handle.running()) {
-        land(held, flight, Result::unknown(Reason::out_of_resources, "out of memory"));
-      } else if (is_stale(*flight)) {
+    for (auto next = running_.begin(); next != running_.end();) {
+      const auto attempt = next++;
+      if (!attempt->handle.running()) {
+        complete(held, attempt, Result::unknown(Reason::out_of_resources, "out of memory"));
+      } else if (is_stale(*attempt)) {
         held.unlock();
         const ScopeExit relock{[&held] { held.lock(); }};
-        flight->handle.cancel();
+        attempt->handle.cancel();
       }
     }
   }
 
-  void land(Lock& held, Flights::iterator flight, Result result) {
-    if (is_stale(*flight)) return discard(flight);
-    Slot& slot = *flight->slot;
+  void complete(Lock& held, RunningAttempts::iterator attempt, Result result) {
+    if (is_stale(*attempt)) return discard(attempt);
+    ScheduledProbe& probe = *attempt->probe;
     const TimePoint ended = now();
-    if (was_crowded_out(*flight, result, ended)) return postpone(flight);
-    if (excuse_stalls_) slot.excuse.apply(result, flight->stalls, flight->timeout, ended);
-    if (result.status == Status::unknown && flight->tries < max_tries) return launch(held, flight);
+    if (was_crowded_out(*attempt, result, ended)) return postpone(attempt);
+    if (excuse_stalls_) probe.excuse.apply(result, attempt->stalls, attempt->timeout, ended);
+    if (result.status == Status::unknown && attempt->tries < max_tries)
+      return launch(held, attempt);
 
-    outbox_.reserve();
-    record(slot.last, result, ended);
-    slot.demand.unanswered = went_unanswered(result, flight->timeout);
-    retire(flight);
-    const ScopeExit reschedule{[&] { roster_.reschedule(*slot.entry); }};
-    const bool counts = !slot.entry->state.has_failed(slot.kind);
+    events_.reserve();
+    record(probe.last, result, ended);
+    probe.demand.unanswered = went_unanswered(result, attempt->timeout);
+    retire(attempt);
+    const ScopeExit reschedule{[&] { targets_.reschedule(*probe.entry); }};
+    const bool counts = !probe.entry->state.has_failed(probe.kind);
     const Judgement judgement =
-        slot.worker.finish(counts ? outcome_of(result.status) : std::nullopt, ended);
-    slot.last.progress = judgement.decision.progress;
-    const Changes changes = slot.entry->state.apply(slot.kind, judgement, ended);
-    outbox_.push(*slot.entry, changes, JudgedAttempt{slot.kind, std::move(result), judgement});
+        probe.worker.finish(counts ? outcome_of(result.status) : std::nullopt, ended);
+    probe.last.progress = judgement.decision.progress;
+    const Changes changes = probe.entry->state.apply(probe.kind, judgement, ended);
+    events_.push(*probe.entry, changes, JudgedAttempt{probe.kind, std::move(result), judgement});
   }
 
   /// Whether our other attempts had taken what this one needed, so that it only has to wait.
-  bool was_crowded_out(const Flight& flight, const Result& result, TimePoint time) {
-    const bool command_failed = flight.demand.command && result.reason == Reason::exit_code;
+  bool was_crowded_out(const RunningAttempt& attempt, const Result& result, TimePoint time) {
+    const bool command_failed = attempt.demand.command && result.reason == Reason::exit_code;
     if (!command_failed && result.reason != Reason::out_of_resources) return false;
-    AttemptCounts others = roster_.queue().running();
+    AttemptCounts others = targets_.queue().running();
     --others.all;
-    others.commands -= flight.demand.command ? 1 : 0;
+    others.commands -= attempt.demand.command ? 1 : 0;
     if (command_failed) {
-      if (flight.slot->last.status == Status::success) budget_.note_new_failure(others, time);
-      return budget_.process_shortages() != flight.process_shortages_before;
+      if (attempt.probe->last.status == Status::success) budget_.note_new_failure(others, time);
+      return budget_.process_shortages() != attempt.process_shortages_before;
     }
-    budget_.note_shortage(flight.demand.command, others, time);
-    return !has_room(flight.demand, others, budget_.room(others, time));
+    budget_.note_shortage(attempt.demand.command, others, time);
+    return !has_room(attempt.demand, others, budget_.room(others, time));
   }
 
-  void postpone(Flights::iterator flight) noexcept {
-    Slot& slot = *flight->slot;
-    retire(flight);
-    slot.worker.postpone(slot.due);
-    roster_.reschedule(slot);
+  void postpone(RunningAttempts::iterator attempt) noexcept {
+    ScheduledProbe& probe = *attempt->probe;
+    retire(attempt);
+    probe.worker.postpone(probe.due);
+    targets_.reschedule(probe);
   }
 
-  void discard(Flights::iterator flight) {
-    Slot* const slot = flight->slot;
-    retire(flight);
-    if (slot == nullptr) return;
-    slot->worker.finish(std::nullopt, now());
-    roster_.reschedule(*slot);
+  void discard(RunningAttempts::iterator attempt) {
+    ScheduledProbe* const probe = attempt->probe;
+    retire(attempt);
+    if (probe == nullptr) return;
+    probe->worker.finish(std::nullopt, now());
+    targets_.reschedule(*probe);
   }
 
-  void retire(Flights::iterator flight) noexcept {
-    if (flight->slot != nullptr) flight->slot->flight = nullptr;
-    roster_.queue().note_end(flight->demand);
-    flight->handle = {};
-    spare_flights_.splice(spare_flights_.begin(), flights_, flight);
+  void retire(RunningAttempts::iterator attempt) noexcept {
+    if (attempt->probe != nullptr) attempt->probe->attempt = nullptr;
+    targets_.queue().note_end(attempt->demand);
+    attempt->handle = {};
+    spare_attempts_.splice(spare_attempts_.begin(), running_, attempt);
   }
 
   Executor executor_;
-  std::shared_ptr<Alarm> alarm_;
+  std::shared_ptr<WakeTimer> wake_timer_;
   StallMeter meter_;                    // For the strand alone.
   std::mutex mutex_;                    // Guards all that follows.
   Clock* clock_;                        // Null once the context has gone.
   asio::io_context* context_{nullptr};  // If the executor shows it.
-  Roster roster_;
-  Outbox outbox_;
+  TargetTable targets_;
+  EventQueue events_;
   Budget budget_;
   Punctuality punctuality_;
-  Flights flights_;
-  Flights spare_flights_;
+  RunningAttempts running_;
+  RunningAttempts spare_attempts_;
   TimePoint next_review_{};
   int starts_left_{most_starts_at_once};
   bool excuse_stalls_;

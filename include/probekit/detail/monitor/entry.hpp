@@ -22,11 +22,11 @@
 namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
 
 struct Entry;
-struct Slot;
+struct ScheduledProbe;
 
 /// An attempt in flight, its retries included.
-struct Flight {
-  Slot* slot{nullptr};  // Null once its probe has been removed.
+struct RunningAttempt {
+  ScheduledProbe* probe{nullptr};  // Null once its probe has been removed.
   AttemptHandle handle{};
   TryStalls stalls{};
   Duration timeout{};
@@ -47,11 +47,12 @@ struct LastAttempt {
 };
 
 /// All that the monitor keeps for one probe.
-struct Slot : AgendaItem, Queued {
-  Slot(ProbeKind probe_kind, const Probe& probe, PreparedCheck prepared, const SetupNotes& notes)
-      : worker{probe},
+struct ScheduledProbe : DueItem, Queued {
+  ScheduledProbe(ProbeKind probe_kind, const Probe& settings, PreparedCheck prepared,
+                 const SetupNotes& notes)
+      : worker{settings},
         check{std::make_shared<const PreparedCheck>(std::move(prepared))},
-        options{.timeout = probe.timeout, .errors_as_failures = probe.errors_as_failures},
+        options{.timeout = settings.timeout, .errors_as_failures = settings.errors_as_failures},
         kind{probe_kind} {
     if (!notes.error.empty()) setup_error = std::make_unique<const std::string>(notes.error);
     demand.command = notes.starts_processes;
@@ -64,20 +65,24 @@ struct Slot : AgendaItem, Queued {
   std::unique_ptr<const std::string> setup_error{};
   LastAttempt last{};
   Entry* entry{nullptr};
-  Flight* flight{nullptr};
+  RunningAttempt* attempt{nullptr};
   ProbeKind kind;
   StallExcuse excuse{};
 };
 
-// A monitor queues nothing but slots.
+// A monitor queues nothing but probes.
 // NOLINTBEGIN(*-static-cast-downcast)
-inline Slot& slot_of(Queued& item) noexcept { return static_cast<Slot&>(item); }
-inline const Slot& slot_of(const Queued& item) noexcept { return static_cast<const Slot&>(item); }
+inline ScheduledProbe& probe_of(Queued& item) noexcept {
+  return static_cast<ScheduledProbe&>(item);
+}
+inline const ScheduledProbe& probe_of(const Queued& item) noexcept {
+  return static_cast<const ScheduledProbe&>(item);
+}
 // NOLINTEND(*-static-cast-downcast)
 
 /// The part of a target that `add` and `replace` make, outside the lock.
 struct Settings {
-  std::array<std::unique_ptr<Slot>, probe_kinds.size()> slots{};
+  std::array<std::unique_ptr<ScheduledProbe>, probe_kinds.size()> probes{};
   std::shared_ptr<const Labels> labels{};  // Null if there are none.
 };
 
@@ -90,8 +95,8 @@ struct Entry : std::enable_shared_from_this<Entry> {
 };
 
 /// Whether the attempt's result is no longer wanted.
-inline bool is_stale(const Flight& flight) noexcept {
-  return flight.slot == nullptr || flight.slot->worker.is_stale();
+inline bool is_stale(const RunningAttempt& attempt) noexcept {
+  return attempt.probe == nullptr || attempt.probe->worker.is_stale();
 }
 
 /// Whether the attempt held its room for long, and so may the next.
@@ -106,8 +111,8 @@ inline Settings prepare_settings(const Executor& executor, Target target, const 
     if (const std::optional<Probe>& probe = probes[kind]) {
       SetupNotes notes;
       PreparedCheck check = probe->handler.prepare({executor, target, Role::probe, &notes});
-      settings.slots.at(index_of(kind)) =
-          std::make_unique<Slot>(kind, *probe, std::move(check), notes);
+      settings.probes.at(index_of(kind)) =
+          std::make_unique<ScheduledProbe>(kind, *probe, std::move(check), notes);
     }
   }
   if (!target.labels.empty()) {

@@ -35,9 +35,9 @@ struct JudgedAttempt {
 
 /// Events on their way to the user's callbacks. Every member needs the monitor's lock; the
 /// callbacks run without it, so that they can call the monitor and never hold up other threads.
-class Outbox {
+class EventQueue {
  public:
-  explicit Outbox(MonitorOptions& options)
+  explicit EventQueue(MonitorOptions& options)
       : on_change_{std::move(options.on_change)},
         on_attempt_{std::move(options.on_attempt)},
         on_backlog_{std::move(options.on_backlog)} {}

@@ -36,8 +36,8 @@ inline void record(LastAttempt& last, const Result& result, TimePoint now) {
   if (result.status != Status::unknown) last.verdict_at = now;
 }
 
-inline ProbeSnapshot take_snapshot(const Slot& slot, TimePoint now) {
-  const LastAttempt& last = slot.last;
+inline ProbeSnapshot take_snapshot(const ScheduledProbe& probe, TimePoint now) {
+  const LastAttempt& last = probe.last;
   ProbeSnapshot snapshot{.attempts = last.attempts,
                          .status = last.status,
                          .reason = last.reason,
@@ -45,20 +45,20 @@ inline ProbeSnapshot take_snapshot(const Slot& slot, TimePoint now) {
                          .message = last.message,
                          .progress = last.progress};
   if (last.verdict_at != TimePoint::min()) snapshot.last_verdict = last.verdict_at;
-  if (slot.setup_error) snapshot.setup_error = *slot.setup_error;
-  const TimePoint since = std::max(last.verdict_at, slot.worker.open_since());
+  if (probe.setup_error) snapshot.setup_error = *probe.setup_error;
+  const TimePoint since = std::max(last.verdict_at, probe.worker.open_since());
   if (now > since) snapshot.verdict_age = now - since;
-  const Duration timeout = slot.options.timeout;
-  snapshot.stale = snapshot.verdict_age > 3 * std::max(slot.worker.period(), timeout) + timeout;
+  const Duration timeout = probe.options.timeout;
+  snapshot.stale = snapshot.verdict_age > 3 * std::max(probe.worker.period(), timeout) + timeout;
   return snapshot;
 }
 
 inline TargetSnapshot take_snapshot(const Entry& entry, TimePoint now) {
   TargetSnapshot snapshot;
-  const auto probe = [&](ProbeKind kind) -> std::optional<ProbeSnapshot> {
-    const std::unique_ptr<Slot>& slot = entry.settings.slots.at(index_of(kind));
-    if (!slot) return std::nullopt;
-    ProbeSnapshot taken = take_snapshot(*slot, now);
+  const auto of_kind = [&](ProbeKind kind) -> std::optional<ProbeSnapshot> {
+    const std::unique_ptr<ScheduledProbe>& probe = entry.settings.probes.at(index_of(kind));
+    if (!probe) return std::nullopt;
+    ProbeSnapshot taken = take_snapshot(*probe, now);
     snapshot.stale = snapshot.stale || taken.stale;
     return taken;
   };
@@ -68,9 +68,9 @@ inline TargetSnapshot take_snapshot(const Entry& entry, TimePoint now) {
   snapshot.started = entry.state.started();
   snapshot.live = entry.state.live();
   snapshot.ready = entry.state.ready();
-  snapshot.startup = probe(ProbeKind::startup);
-  snapshot.liveness = probe(ProbeKind::liveness);
-  snapshot.readiness = probe(ProbeKind::readiness);
+  snapshot.startup = of_kind(ProbeKind::startup);
+  snapshot.liveness = of_kind(ProbeKind::liveness);
+  snapshot.readiness = of_kind(ProbeKind::readiness);
   return snapshot;
 }
 

@@ -23,27 +23,28 @@ namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// The monitor's targets by name, and their probes by time. It does no I/O and no locking.
 /// A member that throws has changed nothing.
-class Roster {
+class TargetTable {
  public:
-  explicit Roster(const MonitorOptions& options) noexcept
+  explicit TargetTable(const MonitorOptions& options) noexcept
       : slack_{std::max(options.slack, Duration::zero())},
         probe_after_failure_{options.probe_after_failure} {}
 
   [[nodiscard]] std::size_t size() const noexcept { return entries_.size(); }
-  [[nodiscard]] Agenda& agenda() noexcept { return agenda_; }
+  [[nodiscard]] DueQueue& due_queue() noexcept { return due_queue_; }
   [[nodiscard]] WaitQueue& queue() noexcept { return queue_; }
   [[nodiscard]] const NameIndex& entries() const noexcept { return entries_; }
 
   [[nodiscard]] Entry* find(std::string_view name) const { return entries_.find(name); }
 
-  /// Moves the probes whose time has come from the agenda to the queue.
+  /// Moves the probes whose time has come from the due queue to the queue.
   void enqueue_due(TimePoint now) noexcept {
-    if (!agenda_.is_time(now)) return;
-    for (int moved = 0; moved < most_moved_at_once && agenda_.first_due() <= now; ++moved) {
-      auto& slot = static_cast<Slot&>(agenda_.first());  // NOLINT(*-static-cast-downcast)
-      slot.due = agenda_.first_due();
-      agenda_.set(slot, never);
-      queue_.push(slot);
+    if (!due_queue_.is_time(now)) return;
+    for (int moved = 0; moved < most_moved_at_once && due_queue_.first_due() <= now; ++moved) {
+      auto& probe =
+          static_cast<ScheduledProbe&>(due_queue_.first());  // NOLINT(*-static-cast-downcast)
+      probe.due = due_queue_.first_due();
+      due_queue_.set(probe, never);
+      queue_.push(probe);
     }
   }
 
@@ -61,9 +62,10 @@ class Roster {
   /// Gives a target new settings, and leaves the old ones in `settings`.
   Changes replace(Entry& entry, Settings& settings, TimePoint now) {
     make_room();
-    for (const std::unique_ptr<Slot>& fresh : settings.slots) {
+    for (const std::unique_ptr<ScheduledProbe>& fresh : settings.probes) {
       if (!fresh) continue;
-      if (const std::unique_ptr<Slot>& old = entry.settings.slots.at(index_of(fresh->kind))) {
+      if (const std::unique_ptr<ScheduledProbe>& old =
+              entry.settings.probes.at(index_of(fresh->kind))) {
         fresh->worker.inherit_streak(old->worker);
       }
     }
@@ -84,38 +86,38 @@ class Roster {
   NameIndex clear() noexcept {
     entries_.for_each([this](Entry& entry) {
       entry.removed = true;
-      for (const std::unique_ptr<Slot>& slot : entry.settings.slots) {
-        if (slot) retire(*slot);
+      for (const std::unique_ptr<ScheduledProbe>& probe : entry.settings.probes) {
+        if (probe) retire(*probe);
       }
     });
     return std::exchange(entries_, {});
   }
 
   Changes start(Entry& entry, Start how, TimePoint now) noexcept {
-    for (const std::unique_ptr<Slot>& slot : entry.settings.slots) {
-      if (slot) slot->excuse.reset();
+    for (const std::unique_ptr<ScheduledProbe>& probe : entry.settings.probes) {
+      if (probe) probe->excuse.reset();
     }
     return entry.state.start(how, now, how == Start::already_running ? next_spread() : 1.0);
   }
 
-  /// Brings the agenda up to date with the target's workers.
+  /// Brings the due queue up to date with the target's workers.
   void reschedule(const Entry& entry) noexcept {
-    for (const std::unique_ptr<Slot>& slot : entry.settings.slots) {
-      if (slot) reschedule(*slot);
+    for (const std::unique_ptr<ScheduledProbe>& probe : entry.settings.probes) {
+      if (probe) reschedule(*probe);
     }
   }
 
-  void reschedule(Slot& slot) noexcept {
-    if (slot.is_linked() && slot.worker.due() <= slot.due) return;  // It keeps its place.
-    queue_.erase(slot);
-    const Duration slack = std::min(slack_, slot.worker.finest_period() / slack_fraction);
-    agenda_.set(slot, slot.worker.due(), slack);
-    if (slot.worker.is_stale()) has_stale_flights_ = true;
+  void reschedule(ScheduledProbe& probe) noexcept {
+    if (probe.is_linked() && probe.worker.due() <= probe.due) return;  // It keeps its place.
+    queue_.erase(probe);
+    const Duration slack = std::min(slack_, probe.worker.finest_period() / slack_fraction);
+    due_queue_.set(probe, probe.worker.due(), slack);
+    if (probe.worker.is_stale()) has_stale_attempts_ = true;
   }
 
   /// Whether an attempt in flight has lost its purpose since the last call.
-  bool take_stale_flights() noexcept { return std::exchange(has_stale_flights_, false); }
-  [[nodiscard]] bool has_stale_flights() const noexcept { return has_stale_flights_; }
+  bool take_stale_attempts() noexcept { return std::exchange(has_stale_attempts_, false); }
+  [[nodiscard]] bool has_stale_attempts() const noexcept { return has_stale_attempts_; }
 
   [[nodiscard]] std::vector<TargetSnapshot> snapshot(TimePoint now) const {
     std::vector<TargetSnapshot> targets;
@@ -128,13 +130,13 @@ class Roster {
   static constexpr int slack_fraction = 10;
   static constexpr int most_moved_at_once = 4096;
 
-  void make_room() { agenda_.reserve(slots_ + probe_kinds.size()); }
+  void make_room() { due_queue_.reserve(probes_ + probe_kinds.size()); }
 
   void exchange(Entry& entry, Settings& other, TimePoint now) noexcept {
     entry.settings.labels.swap(other.labels);
     for (const ProbeKind kind : probe_kinds) {
-      std::unique_ptr<Slot>& kept = entry.settings.slots.at(index_of(kind));
-      std::unique_ptr<Slot>& fresh = other.slots.at(index_of(kind));
+      std::unique_ptr<ScheduledProbe>& kept = entry.settings.probes.at(index_of(kind));
+      std::unique_ptr<ScheduledProbe>& fresh = other.probes.at(index_of(kind));
       if (kept && fresh) {
         kept->worker.adopt(std::move(fresh->worker), now);
         kept->check.swap(fresh->check);
@@ -149,19 +151,19 @@ class Roster {
       if (kept) {
         kept->entry = &entry;
         kept->worker.tick_at(now);
-        ++slots_;
+        ++probes_;
       }
       entry.state.attach(kind, kept ? &kept->worker : nullptr);
     }
   }
 
-  void retire(Slot& slot) noexcept {
-    agenda_.set(slot, never);
-    queue_.erase(slot);
-    --slots_;
-    if (slot.flight != nullptr) {
-      slot.flight->slot = nullptr;
-      has_stale_flights_ = true;
+  void retire(ScheduledProbe& probe) noexcept {
+    due_queue_.set(probe, never);
+    queue_.erase(probe);
+    --probes_;
+    if (probe.attempt != nullptr) {
+      probe.attempt->probe = nullptr;
+      has_stale_attempts_ = true;
     }
   }
 
@@ -174,12 +176,12 @@ class Roster {
   }
 
   NameIndex entries_;
-  Agenda agenda_;
+  DueQueue due_queue_;
   WaitQueue queue_;
   Duration slack_;
-  std::size_t slots_{0};
+  std::size_t probes_{0};
   std::uint32_t spread_{0};
-  bool has_stale_flights_{false};
+  bool has_stale_attempts_{false};
   bool probe_after_failure_;
 };
 

@@ -71,7 +71,7 @@ class View {
     targets.reserve(count);
     read([&](Engine& engine, const Lock&) {
       const TimePoint now = engine.now();
-      engine.roster().entries().for_page(
+      engine.targets().entries().for_page(
           from, count, [&](const Entry& entry) { targets.push_back(take_snapshot(entry, now)); });
     });
     return targets;

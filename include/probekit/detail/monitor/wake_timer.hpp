@@ -17,12 +17,12 @@ namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// The monitor's one timer, safe from any thread. It has at most one wait pending, and changes its
 /// time by cancelling that wait, which needs no memory: the listener runs early and sets it again.
-/// A ring that an exception cuts short is repeated, from reserved memory, so the monitor is never
-/// left without one.
-class Alarm : public std::enable_shared_from_this<Alarm> {
+/// A wake-up that an exception cuts short is repeated, from reserved memory, so the monitor is
+/// never left without one.
+class WakeTimer : public std::enable_shared_from_this<WakeTimer> {
  public:
   /// The listener runs on `strand` if there is one, and otherwise on `executor`.
-  Alarm(const Executor& executor, Executor strand, std::function<void()> listener)
+  WakeTimer(const Executor& executor, Executor strand, std::function<void()> listener)
       : timer_{std::in_place, executor},
         strand_{std::move(strand)},
         listener_{std::move(listener)} {}
@@ -34,22 +34,22 @@ class Alarm : public std::enable_shared_from_this<Alarm> {
     if (state_ == State::idle && time != never) {
       arm(time);
     } else if (state_ == State::armed && time != timer_->expiry()) {
-      state_ = State::ringing;
+      state_ = State::waking;
       timer_->cancel();
     }
   }
 
-  void ring() { set(TimePoint{}); }
+  void wake_now() { set(TimePoint{}); }
 
   /// For destructors. Only a wait on a virtual clock can fail, and the next `set` makes up for it.
-  void try_to_ring() noexcept {
+  void try_to_wake() noexcept {
 #if defined(__cpp_exceptions)
     try {
-      ring();
+      wake_now();
     } catch (...) {  // NOLINT(bugprone-empty-catch): an exception is on its way out already.
     }
 #else
-    ring();
+    wake_now();
 #endif
   }
 
@@ -61,26 +61,26 @@ class Alarm : public std::enable_shared_from_this<Alarm> {
   }
 
  private:
-  enum class State : std::uint8_t { idle, arming, armed, ringing };
+  enum class State : std::uint8_t { idle, arming, armed, waking };
 
-  /// The handler. If it is destroyed before the listener has returned, it tells the alarm.
-  class Ring {
+  /// The handler. If it is destroyed before the listener has returned, it tells the timer.
+  class Handler {
    public:
     using allocator_type = ReservedAllocator<void>;
 
-    explicit Ring(std::shared_ptr<Alarm> alarm) noexcept
-        : alarm_{std::move(alarm)}, block_{&alarm_->block_} {}
-    Ring(Ring&&) noexcept = default;
-    Ring& operator=(Ring&&) = delete;
+    explicit Handler(std::shared_ptr<WakeTimer> wake_timer) noexcept
+        : wake_timer_{std::move(wake_timer)}, block_{&wake_timer_->block_} {}
+    Handler(Handler&&) noexcept = default;
+    Handler& operator=(Handler&&) = delete;
 
-    ~Ring() {
-      if (alarm_) alarm_->lost(heard_);
+    ~Handler() {
+      if (wake_timer_) wake_timer_->lost(called_);
     }
 
     allocator_type get_allocator() const noexcept { return allocator_type{block_}; }
 
     void operator()(AsioErrorCode /*expired_or_cancelled*/) {
-      if (const Executor strand = alarm_->fired()) {
+      if (const Executor strand = wake_timer_->fired()) {
         asio::dispatch(strand, std::move(*this));
       } else {
         (*this)();
@@ -88,22 +88,22 @@ class Alarm : public std::enable_shared_from_this<Alarm> {
     }
 
     void operator()() {
-      alarm_->enter(State::idle);
-      heard_ = true;
-      alarm_->listener_();
-      alarm_.reset();
+      wake_timer_->enter(State::idle);
+      called_ = true;
+      wake_timer_->listener_();
+      wake_timer_.reset();
     }
 
    private:
-    std::shared_ptr<Alarm> alarm_;
+    std::shared_ptr<WakeTimer> wake_timer_;
     ReservedBlock* block_;  // Asio asks a handler for its allocator even after moving from it.
-    bool heard_{false};
+    bool called_{false};
   };
 
   void arm(TimePoint time) {
     timer_->expires_at(time);
     state_ = State::arming;
-    timer_->async_wait(Ring{shared_from_this()});
+    timer_->async_wait(Handler{shared_from_this()});
     state_ = State::armed;
   }
 
@@ -114,15 +114,15 @@ class Alarm : public std::enable_shared_from_this<Alarm> {
 
   Executor fired() {
     const std::lock_guard lock{mutex_};
-    state_ = State::ringing;
+    state_ = State::waking;
     return strand_;
   }
 
-  void lost(bool heard) noexcept {
+  void lost(bool called) noexcept {
     const std::lock_guard lock{mutex_};
     const bool arm_failed = state_ == State::arming;
-    if (!heard) state_ = State::idle;
-    if (!arm_failed) try_to_ring();  // Otherwise the caller of `arm` gets the exception.
+    if (!called) state_ = State::idle;
+    if (!arm_failed) try_to_wake();  // Otherwise the caller of `arm` gets the exception.
   }
 
   std::recursive_mutex mutex_;  // A wait that cannot start destroys its handler inside `arm`.

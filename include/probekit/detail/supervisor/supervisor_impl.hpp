@@ -24,25 +24,25 @@ namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 /// Carries out the orders of a `Supervision`. From `start` to the end it is owned by a pending
 /// wait, so it goes with the context if that goes first. Every event is posted on its own: a
 /// callback that throws, or that destroys the supervisor, never finds a step half done.
-class Keeper : public std::enable_shared_from_this<Keeper> {
+class SupervisorImpl : public std::enable_shared_from_this<SupervisorImpl> {
  public:
-  Keeper(std::shared_ptr<Monitor> monitor, std::shared_ptr<Audience> audience,
-         const Workload& workload, Command command, AnyRunner runner)
+  SupervisorImpl(std::shared_ptr<Monitor> monitor, std::shared_ptr<SupervisorCallbacks> callbacks,
+                 const Workload& workload, Command command, AnyRunner runner)
       : executor_(monitor->get_executor()),
         monitor_(std::move(monitor)),
-        audience_(std::move(audience)),
+        callbacks_(std::move(callbacks)),
         wording_(workload.target),
         command_(std::move(command)),
         runner_(std::move(runner)),
         post_start_(workload.lifecycle.post_start.prepare({executor_, workload.target})),
         pre_stop_(workload.lifecycle.pre_stop.prepare({executor_, workload.target})),
         state_(workload),
-        anchor_(executor_),
-        alarm_(executor_) {}
+        keep_alive_(executor_),
+        timer_(executor_) {}
 
   void start() {
-    anchor_.expires_after(no_deadline);
-    anchor_.async_wait([owner = shared_from_this()](AsioErrorCode) {});
+    keep_alive_.expires_after(no_deadline);
+    keep_alive_.async_wait([owner = shared_from_this()](AsioErrorCode) {});
     perform(state_.start(now()));
   }
 
@@ -53,14 +53,14 @@ class Keeper : public std::enable_shared_from_this<Keeper> {
   void abandon() {
     ++run_;
     send(SIGKILL);
-    audience_->last_exit = cancelled_exit();
+    callbacks_->last_exit = cancelled_exit();
     cancel_hook();
     monitor_->remove(wording_.name());
     finish();
   }
 
   bool finished() const noexcept { return finished_; }
-  ExitWaiters& waiters() noexcept { return waiters_; }
+  ExitHandlers& exit_handlers() noexcept { return exit_handlers_; }
 
   void on_attempt(const AttemptReport& report) {
     if (state_.is_probed()) tell(wording_.attempted(report));
@@ -86,11 +86,11 @@ class Keeper : public std::enable_shared_from_this<Keeper> {
   /// What a container runtime reports when it could not run the command.
   static constexpr int start_error_code = 128;
 
-  TimePoint now() const noexcept { return alarm_.now(); }
+  TimePoint now() const noexcept { return timer_.now(); }
 
   void perform(const Orders& orders) {
     if (finished_) return;
-    set_alarm();
+    set_timer();
     for (const Order order : orders) perform(order);
   }
 
@@ -127,10 +127,10 @@ class Keeper : public std::enable_shared_from_this<Keeper> {
     }
   }
 
-  void set_alarm() {
-    alarm_.expires_at(state_.wake());
+  void set_timer() {
+    timer_.expires_at(state_.wake());
     if (state_.wake() == TimePoint::max()) return;
-    alarm_.async_wait([weak = weak_from_this()](AsioErrorCode error) {
+    timer_.async_wait([weak = weak_from_this()](AsioErrorCode error) {
       const auto self = weak.lock();
       if (self && !error) self->perform(self->state_.wake_up(self->now()));
     });
@@ -138,7 +138,7 @@ class Keeper : public std::enable_shared_from_this<Keeper> {
 
   /// Wraps `step` so that it is dropped unless `counter` still has the value it has now.
   template <class Step>
-  auto while_current(std::uint64_t Keeper::* counter, Step step) {
+  auto while_current(std::uint64_t SupervisorImpl::* counter, Step step) {
     return [weak = weak_from_this(), counter, then = this->*counter, step](auto... arguments) {
       const auto self = weak.lock();
       if (self && (*self).*counter == then) step(*self, std::move(arguments)...);
@@ -146,14 +146,17 @@ class Keeper : public std::enable_shared_from_this<Keeper> {
   }
 
   void spawn() {
-    const auto exited = while_current(
-        &Keeper::run_, [](Keeper& self, Exit exit) { self.on_exit(std::move(exit)); });
-    const auto spawned =
-        while_current(&Keeper::run_, [](Keeper& self) { self.perform(self.state_.spawned()); });
+    const auto exited = while_current(&SupervisorImpl::run_, [](SupervisorImpl& self, Exit exit) {
+      self.on_exit(std::move(exit));
+    });
+    const auto spawned = while_current(
+        &SupervisorImpl::run_, [](SupervisorImpl& self) { self.perform(self.state_.spawned()); });
     const auto output =
-        while_current(&Keeper::run_, [](Keeper& self, OutputStream stream, std::string_view text) {
-          if (const auto& take = self.audience_->callbacks.on_output) take(stream, text);
-        });
+        while_current(&SupervisorImpl::run_,
+                      [](SupervisorImpl& self, OutputStream stream, std::string_view text) {
+                        if (const auto& take = self.callbacks_->options.on_output)
+                          take(stream, text);
+                      });
     on_unwind(
         [&] {
           if (state_.restarts() != 0) monitor_->mark_restarted(wording_.name(), Start::held);
@@ -173,8 +176,8 @@ class Keeper : public std::enable_shared_from_this<Keeper> {
     // The monitor will say so too, but perhaps only after the end or the next start.
     set_readiness(EventKind::not_ready, {});
     monitor_->mark_stopped(wording_.name());
-    audience_->last_exit = std::move(exit);
-    perform(state_.exited(audience_->last_exit, now()));
+    callbacks_->last_exit = std::move(exit);
+    perform(state_.exited(callbacks_->last_exit, now()));
   }
 
   void send(int signal) {
@@ -183,12 +186,12 @@ class Keeper : public std::enable_shared_from_this<Keeper> {
   }
 
   void run_hook(const PreparedCheck& hook, EventKind failure) {
-    const auto ended = [failure](Keeper& self, const Result& result) {
+    const auto ended = [failure](SupervisorImpl& self, const Result& result) {
       self.tell(self.wording_.hook_ended(failure, result));
       self.perform(self.state_.hook_ended(result.status, self.now()));
     };
     start_attempt(executor_, hook, {.errors_as_failures = true}, hook_,
-                  while_current(&Keeper::hook_run_, ended));
+                  while_current(&SupervisorImpl::hook_run_, ended));
   }
 
   /// As in the kubelet, the hook goes on until the process ends, but is no longer waited for.
@@ -208,34 +211,34 @@ class Keeper : public std::enable_shared_from_this<Keeper> {
   }
 
   void tell(std::optional<Event> event) {
-    if (!event || !audience_->callbacks.on_event) return;
+    if (!event || !callbacks_->options.on_event) return;
     event->restarts = state_.restarts();
-    asio::post(executor_, [audience = audience_, told = std::move(*event)] {
-      if (!audience->dismissed) audience->callbacks.on_event(told);
+    asio::post(executor_, [callbacks = callbacks_, told = std::move(*event)] {
+      if (!callbacks->dismissed) callbacks->options.on_event(told);
     });
   }
 
   void finish() {
     finished_ = true;
-    alarm_.cancel();
-    anchor_.cancel();
-    waiters_.complete_all(executor_, audience_->last_exit);
+    timer_.cancel();
+    keep_alive_.cancel();
+    exit_handlers_.complete_all(executor_, callbacks_->last_exit);
   }
 
   Executor executor_;
   std::shared_ptr<Monitor> monitor_;
-  std::shared_ptr<Audience> audience_;
+  std::shared_ptr<SupervisorCallbacks> callbacks_;
   Wording wording_;
   Command command_;
   AnyRunner runner_;
   PreparedCheck post_start_;
   PreparedCheck pre_stop_;
   Supervision state_;
-  Timer anchor_;
-  Timer alarm_;
+  Timer keep_alive_;
+  Timer timer_;
   SendSignal send_signal_;
   AttemptHandle hook_;
-  ExitWaiters waiters_;
+  ExitHandlers exit_handlers_;
   std::uint64_t run_ = 0;
   std::uint64_t hook_run_ = 0;
   EventKind readiness_ = EventKind::not_ready;

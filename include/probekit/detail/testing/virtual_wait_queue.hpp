@@ -13,12 +13,12 @@
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// A context's virtual waits: earliest first, and in the order they began among equals.
-class VirtualAgenda final : public VirtualWaits {
+class VirtualWaitQueue final : public VirtualWaits {
  public:
   /// The one that belongs to `clock`.
-  static VirtualAgenda& of(Clock& clock) {
-    if (!clock.waits()) clock.waits() = std::make_shared<VirtualAgenda>();
-    return static_cast<VirtualAgenda&>(
+  static VirtualWaitQueue& of(Clock& clock) {
+    if (!clock.waits()) clock.waits() = std::make_shared<VirtualWaitQueue>();
+    return static_cast<VirtualWaitQueue&>(
         *clock.waits());  // NOLINT(*-static-cast-downcast): the only kind
   }
 
