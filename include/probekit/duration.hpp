@@ -13,9 +13,9 @@ namespace probekit::detail {
 
 /// Appends `count / unit` in decimal without trailing zeros, then `name`. A `unit` that leaves a
 /// fraction is a power of ten.
-[[gnu::cold]] inline void append_amount(std::string& text, std::uint64_t count, std::uint64_t unit,
-                                        std::string_view name) {
-  text += decimal(static_cast<long long>(count / unit));
+inline void append_amount(std::string& text, std::uint64_t count, std::uint64_t unit,
+                          std::string_view name) {
+  text += std::to_string(count / unit);
   count %= unit;
   if (count != 0) text += '.';
   while (count != 0) {

@@ -119,7 +119,7 @@ class Expected {
     }
   }
 
-  // Not a std::variant, which takes ten times as many functions to compile.
+  // Not a std::variant, which an exception can leave empty.
   union {
     T value_;  // NOLINT(*-identifier-naming): private, as the union is
     E error_;  // NOLINT(*-identifier-naming)

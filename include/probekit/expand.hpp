@@ -38,11 +38,9 @@ namespace detail {
 /// with more than 6 MiB of arguments and environment.
 inline constexpr std::size_t max_expanded_size = std::size_t{16} << 20U;
 
-[[gnu::cold]] inline Error expansion_too_large() {
-  return Error{"$(VAR) expansion is larger than 16 MiB"};
-}
+inline Error expansion_too_large() { return Error{"$(VAR) expansion is larger than 16 MiB"}; }
 
-[[gnu::cold]] inline Error undefined_variable(std::string_view name) {
+inline Error undefined_variable(std::string_view name) {
   return Error{concat({"variable ", quote(name), " is not defined"})};
 }
 
@@ -52,9 +50,9 @@ inline const std::string* find_variable(const Variables& variables, std::string_
 }
 
 /// As `expand`, but references to the `hidden` names stay as they are written.
-[[gnu::cold]] inline Expected<std::string> expand_but(
-    const std::set<std::string, std::less<>>* hidden, std::string_view text,
-    const Variables& variables, ExpandOptions options) {
+inline Expected<std::string> expand_but(const std::set<std::string, std::less<>>* hidden,
+                                        std::string_view text, const Variables& variables,
+                                        ExpandOptions options) {
   std::string expanded;
   std::string_view undefined;
   bool too_large = false;

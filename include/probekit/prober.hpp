@@ -124,7 +124,7 @@ namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 /// kubelet's: 1 s for a probe, none for a hook, and the default target is `Target{}`. It never
 /// throws, and is safe from any thread.
 template <Strategy S>
-Result check(const S& strategy, const Target& target = detail::default_target(),
+Result check(const S& strategy, const Target& target = {},
              Duration timeout = detail::default_timeout<S>, CheckOptions options = {}) noexcept {
   return detail::run_blocking([&](asio::io_context& context) {
     const Executor executor = context.get_executor();
@@ -137,7 +137,7 @@ Result check(const S& strategy, const Target& target = detail::default_target(),
 /// As above, for the default target: 127.0.0.1, with no named ports or variables.
 template <Strategy S>
 Result check(const S& strategy, Duration timeout, CheckOptions options = {}) noexcept {
-  return check(strategy, detail::default_target(), timeout, options);
+  return check(strategy, Target{}, timeout, options);
 }
 
 }  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

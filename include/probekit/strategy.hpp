@@ -82,7 +82,7 @@ struct AttemptState {
   }
 
   /// Tells the strategy to stop, once.
-  [[gnu::cold]] void signal() {
+  void signal() {
     if (std::exchange(signalled, true)) return;
     handler_signal.emit(asio::cancellation_type::terminal);
     operation_signal.emit(asio::cancellation_type::terminal);
@@ -97,7 +97,7 @@ struct AttemptState {
 
   /// An exception has broken the strategy's chain of handlers. Left to the deadline, that would
   /// pass for the target's timeout. The message is short enough to need no allocation.
-  [[gnu::cold]] void abandon() { finish(no_verdict(Reason::agent_error, {"exception"})); }
+  void abandon() { finish(no_verdict(Reason::agent_error, {"exception"})); }
 
   bool is_unwinding() const noexcept { return std::uncaught_exceptions() > exceptions_at_start; }
 
@@ -295,7 +295,7 @@ template <class S>
 inline constexpr Role natural_role = fits_role<S>(Role::probe) ? Role::probe : Role::hook;
 
 /// The check of a strategy whose settings have decided the result already.
-[[gnu::cold]] inline PreparedCheck always(const Result& result) {
+inline PreparedCheck always(const Result& result) {
   return [result](const Attempt& attempt) { attempt.finish(result); };
 }
 

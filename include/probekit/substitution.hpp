@@ -42,7 +42,7 @@ class Substitution {
   const std::optional<Result>& error() const noexcept { return error_; }
 
  private:
-  [[gnu::cold]] std::string expand_field(std::string_view text) {
+  std::string expand_field(std::string_view text) {
     auto expanded = expand(text, target_->env, target_->expansion);
     if (expanded) total_ += expanded->size();
     if (expanded && total_ <= detail::max_expanded_size) return std::move(*expanded);

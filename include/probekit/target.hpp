@@ -61,21 +61,4 @@ struct Target {
   ExpandOptions expansion{};
 };
 
-namespace detail {
-
-/// `Target{}`, made once and never destroyed: its maps' destructors are slow to compile, and it
-/// owns no memory.
-inline const Target& default_target() noexcept {
-  union Lasting {
-    Lasting() : target() {}
-    Lasting(const Lasting&) = delete;
-    Lasting& operator=(const Lasting&) = delete;
-    ~Lasting() {}  // NOLINT(modernize-use-equals-default): that would be deleted
-    Target target;
-  };
-  static const Lasting lasting;
-  return lasting.target;
-}
-
-}  // namespace detail
 }  // namespace probekit

@@ -68,7 +68,7 @@ class Timer {
     if (virtual_wait_ && expiry_ <= now()) clock_->waits()->expire(*virtual_wait_);
   }
 
-  [[gnu::cold]] void join_virtual_clock() {
+  void join_virtual_clock() {
     if (virtual_wait_ && !virtual_wait_->expired) return;
     timer_.expires_at(TimePoint::max());
     virtual_wait_ = clock_->waits()->add(timer_, expiry_);

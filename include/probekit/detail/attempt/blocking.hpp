@@ -36,7 +36,7 @@ Result await_result(asio::io_context& context, Start start) {
 
 #if defined(__cpp_exceptions)
 /// The verdict on the exception that is being handled.
-[[gnu::cold]] inline Result current_exception_result() noexcept {
+inline Result current_exception_result() noexcept {
   const auto from_system = [](const auto& error) {
     const bool shortage = is_shortage(error.code().value());
     return no_verdict(shortage ? Reason::out_of_resources : Reason::agent_error, {error.what()});

@@ -127,7 +127,7 @@ class AttemptDriver {
     post_to(self->state_->executor, [owner = self]() mutable { wake(std::move(owner)); });
   }
 
-  [[gnu::cold]] static void give_up(const std::shared_ptr<AttemptDriver>& self) {
+  static void give_up(const std::shared_ptr<AttemptDriver>& self) {
     self->state_->abandon();
     complete_soon(self);
   }
@@ -144,7 +144,7 @@ class AttemptDriver {
     if (!waiting) deliver(self);
   }
 
-  [[gnu::cold]] static void deliver_abandoned(std::shared_ptr<AttemptDriver>& self) {
+  static void deliver_abandoned(std::shared_ptr<AttemptDriver>& self) {
     self->state_->abandon();
     self->conclude();
     deliver(self);

@@ -28,7 +28,7 @@ using Addresses = std::vector<IpAddress>;
 using LookupResult = Expected<Addresses, Result>;
 
 /// False if the path is too long for a socket address.
-[[gnu::cold]] inline bool set_unix_path(Endpoint& endpoint, std::string_view path) {
+inline bool set_unix_path(Endpoint& endpoint, std::string_view path) {
   sockaddr_un address{};
   if (path.size() >= sizeof address.sun_path) return false;
   address.sun_family = AF_UNIX;
@@ -40,7 +40,7 @@ using LookupResult = Expected<Addresses, Result>;
 }
 
 /// Asks the system's resolver, which may block for a long time.
-[[gnu::cold]] inline LookupResult resolve_with_system(const std::string& name) {
+inline LookupResult resolve_with_system(const std::string& name) {
   addrinfo hints{};
   hints.ai_socktype = SOCK_STREAM;
   addrinfo* first = nullptr;

@@ -56,7 +56,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
   }
 
   /// What to report if the deadline comes now.
-  [[gnu::cold]] Result overdue() const {
+  Result overdue() const {
     if (lookup_ && !lookup_->is_running()) {
       return in_lookup(no_verdict(Reason::out_of_resources, {"it did not get its turn"}));
     }
@@ -100,21 +100,21 @@ class Connector : public std::enable_shared_from_this<Connector> {
     step(*self);
   }
 
-  [[gnu::cold]] Result in_dial(const Result& fault) const {
+  Result in_dial(const Result& fault) const {
     const char* const network = route_->unix_path().empty() ? "dial tcp " : "dial unix ";
     return {.status = fault.status,
             .reason = fault.reason,
             .message = concat({network, route_->shown(), ": ", fault.message})};
   }
 
-  [[gnu::cold]] Result in_lookup(const Result& fault) const {
+  Result in_lookup(const Result& fault) const {
     const std::string_view name = route_->is_secret() ? route_->extras->shown : route_->host;
     return {.status = fault.status,
             .reason = fault.reason,
             .message = concat({"dial tcp: lookup ", name, ": ", fault.message})};
   }
 
-  [[gnu::cold]] void look_up() {
+  void look_up() {
     const Executor& executor = attempt_.get_executor();
     const int error =
         lookup_.emplace(executor, route_->host, service_of<LookupService>(executor).resolver)
@@ -124,14 +124,14 @@ class Connector : public std::enable_shared_from_this<Connector> {
     if (error != 0) on_resolved(no_verdict(Reason::out_of_resources, {error_text(error)}));
   }
 
-  [[gnu::cold]] void on_resolved(const LookupResult& result) {
+  void on_resolved(const LookupResult& result) {
     lookup_.reset();
     resolved_ = attempt_.now();
     if (!result) return conclude(in_lookup(result.error()));
     connect_to(*result);
   }
 
-  [[gnu::cold]] void connect_to_path(std::string_view path) {
+  void connect_to_path(std::string_view path) {
     candidates_ = std::vector<Candidate>(1);
     if (!set_unix_path(candidates_[count_++].endpoint, path)) {
       return conclude(in_dial(no_verdict(Reason::invalid_setup, {"path too long"})));
@@ -169,7 +169,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
   }
 
   /// Under a short deadline the head start shrinks, so that every address gets its turn.
-  [[gnu::cold]] void schedule_next() {
+  void schedule_next() {
     const auto shares = static_cast<Duration::rep>(count_ - next_ + 1);
     if (!head_start_) head_start_.emplace(attempt_.get_executor());
     head_start_->expires_after(
@@ -194,7 +194,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
     settle(index, error);
   }
 
-  [[gnu::cold]] void dial_through_user(std::size_t index) {
+  void dial_through_user(std::size_t index) {
     Candidate& candidate = candidates_[index];
     route_->extras->dialer->dial(
         attempt_.get_executor(), candidate.endpoint, candidate.cancel,
@@ -203,7 +203,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
         });
   }
 
-  [[gnu::cold]] void on_dialed(std::size_t index, Dialed& dialed) {
+  void on_dialed(std::size_t index, Dialed& dialed) {
     if (!dialed) return reject(index, dialed.error());
     candidates_[index].socket.reset(std::move(*dialed));
     settle(index, 0);
@@ -222,7 +222,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
 
   /// The first fault is reported, as by the kubelet, unless one was ours: that address might
   /// have answered.
-  [[gnu::cold]] void reject(std::size_t index, const Result& fault) {
+  void reject(std::size_t index, const Result& fault) {
     candidates_[index].socket.close();
     if (!fault_ || fault.status == Status::unknown) fault_.emplace(fault);
     if (++rejected_ == count_) return conclude(in_dial(*fault_));

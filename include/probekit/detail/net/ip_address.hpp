@@ -38,7 +38,7 @@ class IpAddress {
   }
 
   /// An IPv6 address with a zone: an interface's name, or else its number. Empty for IPv4.
-  [[gnu::cold]] static IpAddress parse_zoned(const char* text, const char* zone) noexcept {
+  static IpAddress parse_zoned(const char* text, const char* zone) noexcept {
     IpAddress address = parse(text);
     if (address.empty() || address.is_v4()) return {};
     const unsigned named = ::if_nametoindex(zone);

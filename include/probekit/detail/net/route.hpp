@@ -50,10 +50,10 @@ struct Route {
   bool is_secret() const noexcept { return extras && !extras->shown.empty(); }
 
   /// "host:port" or the socket's path, for messages.
-  [[gnu::cold]] std::string shown() const {
+  std::string shown() const {
     if (is_secret()) return extras->shown;
     if (!unix_path().empty()) return extras->unix_path;
-    return join_host_port(host, decimal(port));
+    return join_host_port(host, std::to_string(port));
   }
 
   Destination destination() const { return {host, port, TlsSlotAccess::fill(tls), shown()}; }
@@ -92,16 +92,15 @@ RouteSettings route_settings(const S& strategy) {
           strategy.socket};
 }
 
-[[gnu::cold]] inline Result invalid_port(std::string_view shown) {
+inline Result invalid_port(std::string_view shown) {
   return no_verdict(Reason::unknown_port, {"invalid port number: ", shown});
 }
 
 constexpr bool is_port(int number) noexcept { return number >= 1 && number <= 65'535; }
 
 /// The number of a named port, as the kubelet finds it: among the names, then as digits.
-[[gnu::cold]] inline Expected<std::uint16_t, Result> find_port(const Port& port,
-                                                               const Target& target) {
-  if (port.name().empty()) return invalid_port(decimal(port.number()));
+inline Expected<std::uint16_t, Result> find_port(const Port& port, const Target& target) {
+  if (port.name().empty()) return invalid_port(std::to_string(port.number()));
   Substitution substitution{target};
   const std::string name = substitution.value(port.name());
   if (const auto& error = substitution.error()) return *error;
@@ -119,9 +118,8 @@ inline Expected<std::uint16_t, Result> resolve_port(const Port& port, const Targ
 }
 
 /// What messages call a route that was made from these fields; empty if it holds no secret.
-[[gnu::cold]] inline std::string disguise(const Target& target, const Route& route,
-                                          std::string_view host, const Port& port,
-                                          std::string_view unix_path, bool over_tcp) {
+inline std::string disguise(const Target& target, const Route& route, std::string_view host,
+                            const Port& port, std::string_view unix_path, bool over_tcp) {
   const Substitution substitution{target};
   const auto is_secret = [&](std::string_view text) {
     return substitution.shown(text) != Substitution{target}.value(text);
@@ -131,7 +129,7 @@ inline Expected<std::uint16_t, Result> resolve_port(const Port& port, const Targ
   const bool secret_port = is_secret(port.name());
   if (!secret_host && !secret_port) return {};
   return join_host_port(secret_host ? substitution.shown(host) : route.host,
-                        secret_port ? substitution.shown(port.name()) : decimal(route.port));
+                        secret_port ? substitution.shown(port.name()) : std::to_string(route.port));
 }
 
 /// The route that a strategy's fields give, or what each attempt must report. An empty host means

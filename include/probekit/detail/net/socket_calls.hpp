@@ -50,7 +50,7 @@ inline bool is_connected_to_itself(int socket, const Endpoint& remote) noexcept 
 
 /// EADDRNOTAVAIL means no free port, or no source address at all, as on a host without IPv6.
 /// A datagram socket, which sends nothing when it connects, tells which.
-[[gnu::cold]] inline bool has_source_address(const Endpoint& remote) noexcept {
+inline bool has_source_address(const Endpoint& remote) noexcept {
   Descriptor socket;
   if (const int error = open_socket(remote.protocol().family(), SOCK_DGRAM, socket)) {
     return is_shortage(error);
@@ -60,7 +60,7 @@ inline bool is_connected_to_itself(int socket, const Endpoint& remote) noexcept 
 }
 
 /// Whose fault a failed connection is, and why.
-[[gnu::cold]] inline Result connect_fault(int error, const Endpoint& remote) {
+inline Result connect_fault(int error, const Endpoint& remote) {
   const bool is_unix = remote.protocol().family() == AF_UNIX;
   if (is_unix && error == EAGAIN) {
     return target_fault(Reason::unreachable, {"connect: the listener's backlog is full"});
@@ -78,7 +78,7 @@ inline bool is_connected_to_itself(int socket, const Endpoint& remote) noexcept 
 }
 
 /// Whose fault a failed read or write is, and why.
-[[gnu::cold]] inline Result transfer_fault(std::string_view call, int error) {
+inline Result transfer_fault(std::string_view call, int error) {
   const std::string cause = error_text(error);
   if (is_shortage(error)) return no_verdict(Reason::out_of_resources, {call, ": ", cause});
   return target_fault(Reason::connection_lost, {call, ": ", cause});

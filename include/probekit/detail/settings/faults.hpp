@@ -1,7 +1,6 @@
 #pragma once
 
-// Results for the paths that a healthy attempt does not take. `cold` keeps the compiler from
-// spending its time, and the instruction cache, on the branches that lead here.
+// Results for the paths that a healthy attempt does not take.
 
 #include <initializer_list>
 #include <string_view>
@@ -11,13 +10,11 @@
 
 namespace probekit::detail {
 
-[[gnu::cold]] inline Result target_fault(Reason reason,
-                                         std::initializer_list<std::string_view> message) {
+inline Result target_fault(Reason reason, std::initializer_list<std::string_view> message) {
   return {.status = Status::failure, .reason = reason, .message = concat(message)};
 }
 
-[[gnu::cold]] inline Result no_verdict(Reason reason,
-                                       std::initializer_list<std::string_view> message) {
+inline Result no_verdict(Reason reason, std::initializer_list<std::string_view> message) {
   return {.status = Status::unknown, .reason = reason, .message = concat(message)};
 }
 

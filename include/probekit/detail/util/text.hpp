@@ -5,7 +5,6 @@
 #include <charconv>
 #include <concepts>
 #include <cstddef>
-#include <cstdio>
 #include <initializer_list>
 #include <memory>
 #include <optional>
@@ -44,18 +43,10 @@ std::optional<Number> parse_number(std::string_view text, int base = 10) noexcep
   return number;
 }
 
-/// Out of line: each `+` of strings is inlined at length, and slow to compile.
-[[gnu::noinline]] inline std::string concat(std::initializer_list<std::string_view> parts) {
+inline std::string concat(std::initializer_list<std::string_view> parts) {
   std::string text;
   for (const std::string_view part : parts) text += part;
   return text;
-}
-
-/// `std::to_string`, without the tables and templates that it takes to compile.
-inline std::string decimal(long long number) {
-  std::array<char, sizeof "-9223372036854775808"> digits{};
-  static_cast<void>(std::snprintf(digits.data(), digits.size(), "%lld", number));
-  return digits.data();
 }
 
 inline std::string join(const std::vector<std::string>& parts, std::string_view separator) {
@@ -107,7 +98,7 @@ constexpr bool is_control(std::string_view character) noexcept {
          within("\xE2\x81", 0xA6, 0xA9);
 }
 
-[[gnu::cold]] inline void append_escaped_byte(std::string& text, char c) {
+inline void append_escaped_byte(std::string& text, char c) {
   constexpr std::string_view digits = "0123456789abcdef";
   const auto byte = static_cast<unsigned char>(c);
   switch (c) {
@@ -126,7 +117,7 @@ constexpr bool is_control(std::string_view character) noexcept {
 }
 
 /// Appends the character that `text` starts with, escaped if need be, and gives its length.
-[[gnu::cold]] inline std::size_t append_unusual(std::string& line, std::string_view text) {
+inline std::size_t append_unusual(std::string& line, std::string_view text) {
   const std::string_view character = take_character(text);
   if (utf8_length(character) != 0 && !is_control(character)) {
     line += character;
@@ -150,7 +141,7 @@ inline std::string escape_controls(std::string_view text, std::string_view also_
 }
 
 /// `text` in double quotes, as Go's %q puts it in the kubelet's messages.
-[[gnu::cold]] inline std::string quote(std::string_view text) {
+inline std::string quote(std::string_view text) {
   return concat({"\"", escape_controls(text, "\"\\"), "\""});
 }
 

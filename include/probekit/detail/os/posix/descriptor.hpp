@@ -43,7 +43,7 @@ constexpr bool is_shortage(int error) noexcept {
 }
 
 /// An `errno` in words, in lower case as the kubelet has them.
-[[gnu::cold]] inline std::string error_text(int error) {
+inline std::string error_text(int error) {
   std::string text = std::generic_category().message(error);
   if (!text.empty()) text.front() = to_lower(text.front());
   return text;

@@ -11,7 +11,7 @@ namespace probekit::detail {
 
 /// Runs `work` on a thread that nobody joins, for a call that may never return. The thread takes
 /// none of the host program's signals. Gives 0 or an errno.
-[[gnu::cold]] inline int run_detached(Callback<> work) {
+inline int run_detached(Callback<> work) {
   const auto run = [](void* argument) -> void* {
     auto* const task = static_cast<Callback<>*>(argument);
     (*task)();
