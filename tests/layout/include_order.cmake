@@ -1,0 +1,38 @@
+# A folder of detail/ includes only those before it, directly or through public headers.
+# usage: cmake -DROOT=include -P include_order.cmake
+cmake_minimum_required(VERSION 3.22)
+
+set(order util async os settings process attempt net tls h2 tcp exec grpc http combinators wait
+  monitor supervisor metrics health yaml manifest lint testing)
+
+file(GLOB entries RELATIVE "${ROOT}/probekit/detail" "${ROOT}/probekit/detail/*")
+foreach(folder IN LISTS entries)
+  list(FIND order ${folder} rank)
+  if(rank EQUAL -1)
+    message(FATAL_ERROR "detail/${folder} is not a folder with a place in the order")
+  endif()
+
+  file(GLOB_RECURSE pending RELATIVE "${ROOT}" "${ROOT}/probekit/detail/${folder}/*")
+  set(seen ${pending})
+  while(pending)
+    list(POP_FRONT pending header)
+    file(STRINGS "${ROOT}/${header}" lines REGEX "^#include <")
+    foreach(line IN LISTS lines)
+      string(REGEX REPLACE "^#include <([^>]*)>.*" "\\1" included "${line}")
+      if(included MATCHES "^probekit/detail/([^/]*)/")
+        set(other ${CMAKE_MATCH_1})
+        list(FIND order ${other} other_rank)
+        if(other_rank GREATER rank)
+          message(SEND_ERROR "${folder}/ reaches ${other}/: ${header} includes ${included}")
+        endif()
+      elseif(folder STREQUAL "util" AND included MATCHES "[./]")
+        message(SEND_ERROR "util/ takes the standard library alone: ${header} has ${included}")
+      elseif(included MATCHES "^(boost/)?asio" AND NOT folder STREQUAL "async")
+        message(SEND_ERROR "only async/ names Asio's headers: ${header} includes ${included}")
+      elseif(included MATCHES "^probekit/" AND NOT included IN_LIST seen)
+        list(APPEND seen ${included})
+        list(APPEND pending ${included})
+      endif()
+    endforeach()
+  endwhile()
+endforeach()
