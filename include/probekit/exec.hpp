@@ -1,17 +1,29 @@
 #pragma once
 
-#include <memory>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include <probekit/detail/exec/exec_attempt.hpp>
-#include <probekit/detail/settings/make_command.hpp>
-#include <probekit/detail/settings/secrets.hpp>
+#include <probekit/detail/util/config.hpp>
 #include <probekit/match.hpp>
 #include <probekit/prober.hpp>
 #include <probekit/runner.hpp>
 #include <probekit/strategy.hpp>
+
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
+
+/// The fields of a `BasicExec`, whatever its runner.
+struct ExecSettings {
+  const std::vector<std::string>& command;
+  const std::string& working_directory;
+  bool inherit_env;
+  const std::vector<int>& expect_exit_codes;
+  const Match& expect_output;
+};
+
+PROBEKIT_DECL PreparedCheck prepare_exec(const Setup& setup, AnyRunner runner,
+                                         const ExecSettings& settings);
+
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
 
 namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
@@ -35,18 +47,9 @@ struct BasicExec {
 
   /// See `Strategy`.
   PreparedCheck prepare(const Setup& setup) const {
-    auto made = detail::make_command(setup.target, command, working_directory);
-    if (!made) return detail::unworkable(setup, made.error());
-    if (setup.notes != nullptr) setup.notes->starts_processes = true;
-    made->inherit_env = inherit_env;
-    made->keep_descendants = setup.role == Role::hook;
-    auto plan = std::make_shared<const detail::ExecPlan>(
-        detail::ExecPlan{detail::erase_runner(runner), std::move(*made),
-                         detail::shown_command(setup.target, command), expect_exit_codes,
-                         expect_output, setup.role, detail::secrets_of(setup.target)});
-    return [plan = std::move(plan)](const Attempt& attempt) {
-      detail::ExecAttempt::launch(attempt, plan);
-    };
+    return detail::prepare_exec(
+        setup, detail::erase_runner(runner),
+        {command, working_directory, inherit_env, expect_exit_codes, expect_output});
   }
 };
 
@@ -54,3 +57,7 @@ struct BasicExec {
 using Exec = BasicExec<>;
 
 }  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
+
+#if defined(PROBEKIT_HEADER_ONLY)
+#include <probekit/detail/exec/exec.ipp>
+#endif

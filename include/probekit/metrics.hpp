@@ -4,8 +4,15 @@
 #include <string>
 #include <string_view>
 
-#include <probekit/detail/metrics/series_table.hpp>
+#include <probekit/detail/async/asio_namespace.hpp>
+#include <probekit/detail/util/config.hpp>
 #include <probekit/monitor_events.hpp>
+
+namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE {
+
+class SeriesTable;
+
+}  // namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
@@ -23,28 +30,27 @@ namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 class Metrics {
  public:
   /// Has counted nothing yet.
-  Metrics() = default;
+  PROBEKIT_DECL Metrics();
   Metrics(const Metrics&) = delete;
   Metrics& operator=(const Metrics&) = delete;
   ~Metrics() = default;
 
   /// Counts one attempt: call it from `on_attempt`. A warning is successful. It allocates only for
   /// a new target, or for one whose labels have changed, which counts from zero again.
-  void record(const AttemptReport& report) { table_->record(report); }
+  PROBEKIT_DECL void record(const AttemptReport& report);
 
   /// Drops a target's series; false if it has none. Call it after `Monitor::remove`, when no more
   /// attempts can come, or they are kept for good.
-  bool remove(std::string_view name) { return table_->remove(name); }
+  PROBEKIT_DECL bool remove(std::string_view name);
 
   /// Everything counted so far, in Prometheus' text format, in order of target name. With many
   /// targets that is a long string: `HealthServerOptions::probe_metrics` serves it in pieces.
-  [[nodiscard]] std::string render() const { return detail::health::render(*table_); }
+  [[nodiscard]] PROBEKIT_DECL std::string render() const;
 
  private:
   friend struct detail::MetricsAccess;
-  using Table = detail::health::SeriesTable;
 
-  std::shared_ptr<Table> table_ = std::make_shared<Table>();
+  std::shared_ptr<detail::health::SeriesTable> table_;
 };
 
 }  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
@@ -58,3 +64,7 @@ struct MetricsAccess {
 };
 
 }  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
+
+#if defined(PROBEKIT_HEADER_ONLY)
+#include <probekit/detail/metrics/metrics.ipp>
+#endif

@@ -7,10 +7,10 @@
 #include <probekit/detail/async/completion.hpp>
 #include <probekit/detail/async/initiate.hpp>
 #include <probekit/detail/async/shutdown_hook.hpp>
-#include <probekit/detail/attempt/blocking.hpp>
-#include <probekit/detail/attempt/driver.hpp>
-#include <probekit/detail/settings/faults.hpp>
-#include <probekit/detail/util/scope_exit.hpp>
+#include <probekit/detail/attempt/handle.hpp>
+#include <probekit/detail/attempt/strategy_ref.hpp>
+#include <probekit/detail/util/callback.hpp>
+#include <probekit/detail/util/config.hpp>
 #include <probekit/duration.hpp>
 #include <probekit/result.hpp>
 #include <probekit/strategy.hpp>
@@ -79,18 +79,7 @@ class Prober {
   void cancel() { attempt_.cancel(); }
 
  private:
-  detail::AttemptHandle start(Duration timeout, detail::Callback<Result> done) {
-    if (attempt_.running()) {
-      detail::AttemptHandle refused;
-      const auto busy =
-          detail::no_verdict(Reason::agent_error, {"an attempt is already in flight"});
-      detail::start_attempt(get_executor(), detail::always(busy), {}, refused, std::move(done));
-      return refused;
-    }
-    detail::start_attempt(get_executor(), check_, {timeout, errors_as_failures_}, attempt_,
-                          std::move(done));
-    return attempt_;
-  }
+  PROBEKIT_DECL detail::AttemptHandle start(Duration timeout, detail::Callback<Result> done);
 
   detail::WeakExecutor executor_;
   PreparedCheck check_;
@@ -106,15 +95,8 @@ template <class S>
 inline constexpr Duration default_timeout =
     natural_role<S> == Role::probe ? Duration{std::chrono::seconds{1}} : no_deadline;
 
-/// Does without a `Prober`, so that its code for executors and cancellation is not compiled.
-inline Result check_once(asio::io_context& context, const Executor& executor,
-                         const PreparedCheck& check, AttemptOptions options) {
-  AttemptHandle attempt;
-  const ScopeExit cancel{[&attempt] { attempt.cancel(); }};
-  return await_result(context, [&](Callback<Result> done) {
-    start_attempt(executor, check, options, attempt, std::move(done));
-  });
-}
+PROBEKIT_DECL Result check_blocking(StrategyRef strategy, const Target& target, Duration timeout,
+                                    bool errors_as_failures) noexcept;
 
 }  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
 
@@ -126,12 +108,8 @@ namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 template <Strategy S>
 Result check(const S& strategy, const Target& target = {},
              Duration timeout = detail::default_timeout<S>, CheckOptions options = {}) noexcept {
-  return detail::run_blocking([&](asio::io_context& context) {
-    const Executor executor = context.get_executor();
-    return detail::check_once(context, executor,
-                              strategy.prepare(Setup{executor, target, detail::natural_role<S>}),
-                              {timeout, detail::counts_errors_as_failures<S>(options)});
-  });
+  return detail::check_blocking(detail::StrategyRef{strategy}, target, timeout,
+                                detail::counts_errors_as_failures<S>(options));
 }
 
 /// As above, for the default target: 127.0.0.1, with no named ports or variables.
@@ -141,3 +119,7 @@ Result check(const S& strategy, Duration timeout, CheckOptions options = {}) noe
 }
 
 }  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
+
+#if defined(PROBEKIT_HEADER_ONLY)
+#include <probekit/detail/attempt/prober.ipp>
+#endif

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <functional>
@@ -10,7 +9,7 @@
 #include <probekit/command.hpp>
 #include <probekit/detail/async/asio.hpp>
 #include <probekit/detail/os/posix/owner_process.hpp>
-#include <probekit/detail/process/child_process.hpp>
+#include <probekit/detail/util/config.hpp>
 
 namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
@@ -28,18 +27,14 @@ struct DefaultRunner {
   /// See `Runner`. A program without a slash is sought in the command's own `PATH`. `SIGKILL` goes
   /// to the whole session; any other signal to the leader alone, as in a container. If the
   /// context is destroyed first, the session is killed.
-  SendSignal spawn(const Executor& executor, const Command& command, ProcessEvents events) const {
-    return detail::ChildProcess::start(executor, command, std::move(events));
-  }
+  PROBEKIT_DECL SendSignal spawn(const Executor& executor, const Command& command,
+                                 ProcessEvents events) const;
 };
 
 /// Sets the soft `RLIMIT_NOFILE` of the commands that `DefaultRunner` starts from now on in the
 /// executor's context; the hard limit caps it. A program that raises its own limit passes the
 /// original here, since `select` fails on high descriptors. Default: they inherit the program's.
-inline void set_child_descriptor_limit(const Executor& executor, std::uint64_t limit) {
-  detail::service_of<detail::ProcessService>(executor).set_descriptor_limit(
-      static_cast<rlim_t>(std::min<std::uint64_t>(limit, RLIM_INFINITY)));
-}
+PROBEKIT_DECL void set_child_descriptor_limit(const Executor& executor, std::uint64_t limit);
 
 }  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
 
@@ -62,4 +57,11 @@ AnyRunner erase_runner(R runner) {
   };
 }
 
+/// The same for the usual runner, compiled once.
+PROBEKIT_DECL AnyRunner erase_runner(DefaultRunner runner);
+
 }  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
+
+#if defined(PROBEKIT_HEADER_ONLY)
+#include <probekit/detail/process/runner.ipp>
+#endif

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <memory>
-
+#include <probekit/detail/util/config.hpp>
 #include <probekit/duration.hpp>
 #include <probekit/prober.hpp>
 #include <probekit/strategy.hpp>
@@ -18,17 +17,11 @@ struct Sleep {
   static constexpr Role role = Role::hook;
 
   /// See `Strategy`.
-  PreparedCheck prepare(const Setup& /*setup*/) const {
-    return [length = duration](const Attempt& attempt) {
-      auto timer = std::make_shared<Timer>(attempt.get_executor());
-      timer->expires_after(length);
-      timer->async_wait([attempt](AsioErrorCode error) {
-        if (!error) attempt.finish(Result::success());
-      });
-      // The slot owns the timer, which so goes when the attempt ends.
-      attempt.slot().assign([timer](asio::cancellation_type) { timer->cancel(); });
-    };
-  }
+  PROBEKIT_DECL PreparedCheck prepare(const Setup& setup) const;
 };
 
 }  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
+
+#if defined(PROBEKIT_HEADER_ONLY)
+#include <probekit/detail/attempt/sleep.ipp>
+#endif

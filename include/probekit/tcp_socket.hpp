@@ -2,7 +2,8 @@
 
 #include <string>
 
-#include <probekit/detail/tcp/protocol.hpp>
+#include <probekit/detail/net/route.hpp>
+#include <probekit/detail/util/config.hpp>
 #include <probekit/dialer.hpp>
 #include <probekit/match.hpp>
 #include <probekit/network.hpp>
@@ -10,6 +11,13 @@
 #include <probekit/socket_options.hpp>
 #include <probekit/strategy.hpp>
 #include <probekit/target.hpp>
+
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
+
+PROBEKIT_DECL PreparedCheck prepare_tcp(const Setup& setup, const RouteSettings& settings,
+                                        const std::string& send, const Match& expect);
+
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
 
 namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
@@ -37,8 +45,7 @@ struct BasicTcpSocket {
 
   /// See `Strategy`.
   PreparedCheck prepare(const Setup& setup) const {
-    return detail::prepare_network(setup, detail::route_settings(*this),
-                                   detail::tcp::Protocol{send, expect});
+    return detail::prepare_tcp(setup, detail::route_settings(*this), send, expect);
   }
 };
 
@@ -46,3 +53,7 @@ struct BasicTcpSocket {
 using TcpSocket = BasicTcpSocket<>;
 
 }  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
+
+#if defined(PROBEKIT_HEADER_ONLY)
+#include <probekit/detail/tcp/tcp_socket.ipp>
+#endif

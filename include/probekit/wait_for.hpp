@@ -1,20 +1,33 @@
 #pragma once
 
 #include <memory>
-#include <string>
 #include <utility>
 
 #include <probekit/detail/async/asio.hpp>
 #include <probekit/detail/async/completion.hpp>
 #include <probekit/detail/async/initiate.hpp>
 #include <probekit/detail/async/shutdown_hook.hpp>
-#include <probekit/detail/attempt/blocking.hpp>
-#include <probekit/detail/wait/poller.hpp>
+#include <probekit/detail/attempt/strategy_ref.hpp>
+#include <probekit/detail/util/callback.hpp>
+#include <probekit/detail/util/config.hpp>
 #include <probekit/duration.hpp>
 #include <probekit/result.hpp>
 #include <probekit/strategy.hpp>
 #include <probekit/target.hpp>
 #include <probekit/wait_options.hpp>
+
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
+
+class Poller;
+struct WaitPlan;
+
+/// The body of `wait_for`.
+struct BlockingWait {
+  PROBEKIT_DECL static Result run(StrategyRef strategy, const Target& target, Duration timeout,
+                                  const WaitOptions& options) noexcept;
+};
+
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
 
 namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
@@ -25,9 +38,7 @@ class Waiter {
   /// Prepares the strategy. Neither it nor the target is needed afterwards.
   template <Strategy S>
   Waiter(Executor executor, const S& strategy, const Target& target = {}, WaitOptions options = {})
-      : executor_(std::move(executor)),
-        plan_(make_plan(strategy.prepare(Setup{get_executor(), target, detail::natural_role<S>}),
-                        std::move(options), detail::natural_role<S>)) {}
+      : Waiter(std::move(executor), detail::StrategyRef{strategy}, target, std::move(options)) {}
 
   /// Takes over `other`, wait in progress included. `other` may then only be destroyed.
   Waiter(Waiter&& other) noexcept = default;
@@ -49,58 +60,27 @@ class Waiter {
       const auto slot = asio::get_associated_cancellation_slot(handler);
       const std::weak_ptr<detail::Poller> started =
           start(timeout, detail::make_completion<Result>(get_executor(), std::move(handler)));
-      detail::forward_cancellation(slot, get_executor(), [started] {
-        if (const auto poller = started.lock()) poller->cancel();
-      });
+      detail::forward_cancellation(slot, get_executor(), [started] { cancel_wait(started); });
     });
   }
 
   /// Ends the wait in progress, if any, as unknown with `Reason::cancelled`.
-  void cancel() {
-    if (const auto poller = poller_.lock()) poller->cancel();
-  }
+  void cancel() { cancel_wait(poller_); }
 
  private:
-  static std::shared_ptr<const detail::WaitPlan> make_plan(PreparedCheck check, WaitOptions options,
-                                                           Role role) {
-    auto plan = std::make_shared<detail::WaitPlan>();
-    plan->check = std::move(check);
-    plan->options = std::move(options);
-    plan->role = role;
-    return plan;
-  }
+  friend struct detail::BlockingWait;
 
-  std::weak_ptr<detail::Poller> start(Duration timeout, detail::Callback<Result> done) {
-    const auto poller =
-        std::make_shared<detail::Poller>(get_executor(), plan_, timeout, std::move(done));
-    if (const auto earlier = poller_.lock(); earlier && earlier->running()) {
-      poller->finish(Result::unknown(Reason::agent_error, "a wait is already in progress"));
-    } else if (std::string fault = detail::wait_fault(plan_->options); !fault.empty()) {
-      poller->finish(Result::unknown(Reason::invalid_setup, std::move(fault)));
-    } else {
-      poller->start();
-      poller_ = poller;
-    }
-    return poller;
-  }
+  PROBEKIT_DECL Waiter(Executor executor, detail::StrategyRef strategy, const Target& target,
+                       WaitOptions options);
+
+  PROBEKIT_DECL static void cancel_wait(const std::weak_ptr<detail::Poller>& wait);
+  PROBEKIT_DECL std::weak_ptr<detail::Poller> start(Duration timeout,
+                                                    detail::Callback<Result> done);
 
   detail::WeakExecutor executor_;
   std::shared_ptr<const detail::WaitPlan> plan_;
   std::weak_ptr<detail::Poller> poller_;
 };
-
-}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
-
-namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
-
-inline Result wait_once(asio::io_context& context, Waiter waiter, Duration timeout) {
-  return await_result(context,
-                      [&](Callback<Result> done) { waiter.async_wait(timeout, std::move(done)); });
-}
-
-}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
-
-namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Polls until the strategy passes, quickly at first and then more slowly, and gives the passing
 /// result; a failure that `options.until` asked for comes back as a success. After `timeout` it
@@ -111,9 +91,7 @@ namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 template <Strategy S>
 Result wait_for(const S& strategy, const Target& target, Duration timeout,
                 const WaitOptions& options = {}) noexcept {
-  return detail::run_blocking([&](asio::io_context& context) {
-    return detail::wait_once(context, {context.get_executor(), strategy, target, options}, timeout);
-  });
+  return detail::BlockingWait::run(detail::StrategyRef{strategy}, target, timeout, options);
 }
 
 /// As above, for the default target: 127.0.0.1, with no named ports or variables.
@@ -123,3 +101,7 @@ Result wait_for(const S& strategy, Duration timeout, const WaitOptions& options 
 }
 
 }  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
+
+#if defined(PROBEKIT_HEADER_ONLY)
+#include <probekit/detail/wait/wait_for.ipp>
+#endif

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <string>
 
+#include <probekit/detail/os/posix/descriptor.hpp>
 #include <probekit/exec.hpp>
 #include <probekit/handlers.hpp>
 #include <probekit/testing/fakes.hpp>

@@ -6,6 +6,8 @@
 #include <string>
 
 #include <asio/ip/tcp.hpp>
+#include <probekit/detail/net/connector.hpp>
+#include <probekit/detail/net/lookup.hpp>
 #include <probekit/tcp_socket.hpp>
 
 #include "common.hpp"

@@ -7,6 +7,8 @@
 #include <stdexcept>
 #include <string>
 
+#include <probekit/detail/os/posix/descriptor.hpp>
+
 #include "healthy.hpp"
 #include "support/eventually.hpp"
 #include "support/process.hpp"

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include <probekit/blocking_function.hpp>
+#include <probekit/detail/attempt/call_pool.hpp>
 
 #include "../core/common.hpp"
 #include "support/eventually.hpp"

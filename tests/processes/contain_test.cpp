@@ -5,6 +5,9 @@
 
 #include <thread>
 
+#include <probekit/detail/os/linux/release_memory.hpp>
+#include <probekit/detail/os/posix/descriptor.hpp>
+
 #include "scene.hpp"
 
 namespace {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <probekit/detail/net/lookup.hpp>
 #include <probekit/presets.hpp>
 #include <probekit/prober.hpp>
 

@@ -1,5 +1,7 @@
 // Restart policies and crash-loop back-off.
 
+#include <probekit/detail/supervisor/crash_loop.hpp>
+
 #include "rig.hpp"
 
 namespace {

@@ -7,18 +7,22 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <thread>
-#include <tuple>
 #include <utility>
 #include <vector>
 
 #include <probekit/detail/os/posix/owner_process.hpp>
-#include <probekit/detail/testing/service_host.hpp>
+#include <probekit/detail/util/config.hpp>
 #include <probekit/handlers.hpp>
 #include <probekit/runner.hpp>
 #include <probekit/supervisor.hpp>
 #include <probekit/wait_for.hpp>
+
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
+
+class ServiceHost;
+
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
 
 namespace probekit::testing::inline PROBEKIT_ASIO_NAMESPACE {
 
@@ -51,97 +55,50 @@ class Service {
   /// used up `ready_timeout`. `startup` says which.
   template <Runner R = DefaultRunner>
   explicit Service(ServiceOptions options, R runner = {})
-      : host_(std::make_unique<detail::ServiceHost>(plan(std::move(options), std::move(runner)))) {
-    start_thread();
-    host_->await_startup();
-  }
+      : Service(std::in_place, std::move(options), detail::erase_runner(std::move(runner))) {}
 
   /// Takes over the process of `other`, which may then only be destroyed.
-  Service(Service&& other) noexcept = default;
+  PROBEKIT_DECL Service(Service&& other) noexcept;
   Service& operator=(Service&&) = delete;
 
   /// Stops the process, and waits until it and all that it started have ended. In a forked copy of
   /// the program it does nothing.
-  ~Service() {
-    if (!thread_ || !thread_->joinable()) return;
-    if (owner_.is_this_process()) {
-      host_->stop({});
-      thread_->join();
-    } else {
-      // A copy has no such thread, and the locks stay as the fork found them.
-      std::ignore = host_.release();
-      std::ignore = thread_.release();
-    }
-  }
+  PROBEKIT_DECL ~Service();
 
   /// A pass if it became ready. Otherwise why not, with the end of the process's output: a failure
   /// with `Reason::exit_code`, `cannot_start` or `timeout`, or unknown.
-  const Result& startup() const { return host_->await_startup(); }
+  PROBEKIT_DECL const Result& startup() const;
 
   /// The target to check it with, free ports included.
-  const Target& target() const noexcept { return host_->target(); }
+  PROBEKIT_DECL const Target& target() const noexcept;
 
   /// The number of a named port; 0 if there is none of that name.
-  std::uint16_t port(std::string_view name) const {
-    const auto found = target().ports.find(name);
-    return found == target().ports.end() ? std::uint16_t{0} : found->second;
-  }
+  PROBEKIT_DECL std::uint16_t port(std::string_view name) const;
 
   /// Its standard output and standard error so far, or the last 1 MiB of them.
-  std::string output() const { return host_->output(); }
+  PROBEKIT_DECL std::string output() const;
 
   /// Begins the stop and returns, so that the test can watch the service drain. A second call can
   /// only shorten the grace period, and so can the destructor, to `termination_grace`. It is an
   /// error, and nothing is done, if `validate` refuses the options.
-  Expected<void> stop(const StopOptions& options = {}) {
-    Expected<void> valid = validate(options);
-    if (valid) host_->stop(options);
-    return valid;
-  }
+  PROBEKIT_DECL Expected<void> stop(const StopOptions& options = {});
 
   /// Waits for the process to end. None if it still runs after `timeout`; zero only looks.
-  std::optional<Exit> wait(Duration timeout = no_deadline) const {
-    return host_->await_exit(timeout);
-  }
+  PROBEKIT_DECL std::optional<Exit> wait(Duration timeout = no_deadline) const;
 
  private:
-  template <Runner R>
-  static detail::ServicePlan plan(ServiceOptions options, R runner) {
-    detail::ServicePlan made;
-    made.workload.command = std::move(options.command);
-    made.workload.target = std::move(options.target);
-    made.workload.lifecycle.stop_signal = options.stop_signal;
-    made.workload.restart_policy = RestartPolicy::never;
-    made.workload.termination_grace = options.termination_grace;
-    made.workload.min_termination_grace = Duration::zero();
-    made.workload.output = OutputMode::capture;
-    made.workload.contain = true;
-    made.free_ports = std::move(options.free_ports);
-    made.ready = std::move(options.ready);
-    made.ready_timeout = options.ready_timeout;
-    made.polling = std::move(options.polling);
-    made.start = [held = std::move(runner)](Supervisor& supervisor, const Workload& workload) {
-      return supervisor.start(workload, held);
-    };
-    return made;
-  }
+  // The tag keeps `Service{options, {}}` from choosing this one.
+  PROBEKIT_DECL Service(std::in_place_t /*tag*/, ServiceOptions options, detail::AnyRunner runner);
 
-  void start_thread() {
-    const auto body = [host = host_.get()] { host->run(); };
-#if defined(__cpp_exceptions)
-    try {
-      *thread_ = std::thread{body};
-    } catch (const std::system_error& error) {
-      host_->give_up(Result::unknown(Reason::out_of_resources, error.what()));
-    }
-#else
-    *thread_ = std::thread{body};
-#endif
-  }
+  PROBEKIT_DECL void start_thread();
 
   std::unique_ptr<detail::ServiceHost> host_;
-  std::unique_ptr<std::thread> thread_ = std::make_unique<std::thread>();
+  std::unique_ptr<std::thread> thread_;
   detail::OwnerProcess owner_;
 };
 
 }  // namespace probekit::testing::inline PROBEKIT_ASIO_NAMESPACE
+
+#if defined(PROBEKIT_HEADER_ONLY)
+#include <probekit/detail/testing/service.ipp>
+#endif

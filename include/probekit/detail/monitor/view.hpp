@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <probekit/detail/async/asio.hpp>
+#include <probekit/detail/monitor/engine.hpp>
 #include <probekit/monitor.hpp>
 
 namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {

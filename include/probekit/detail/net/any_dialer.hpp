@@ -6,11 +6,10 @@
 #include <utility>
 
 #include <probekit/detail/async/asio.hpp>
-#include <probekit/detail/net/dialer_category.hpp>
-#include <probekit/detail/net/socket_calls.hpp>
 #include <probekit/detail/os/posix/descriptor.hpp>
 #include <probekit/detail/settings/faults.hpp>
 #include <probekit/detail/util/callback.hpp>
+#include <probekit/detail/util/config.hpp>
 #include <probekit/dialer.hpp>
 #include <probekit/error.hpp>
 #include <probekit/result.hpp>
@@ -36,23 +35,8 @@ class ErasedDialer {
 /// Null for the default dialer, which has a shorter way.
 using AnyDialer = std::shared_ptr<ErasedDialer>;
 
-inline bool is_errno(std::error_code error) noexcept {
-  const std::error_code of_asio = errno_code(error.value());
-  return error == of_asio || error.category() == std::system_category() ||
-         error.category() == std::generic_category();
-}
-
 /// Whose fault the error of a user's dialer is, and why.
-inline Result dialer_fault(std::error_code error, const Endpoint& remote) {
-  if (DialerCategory::marks(error)) {
-    const std::error_code cause = DialerCategory::cause_of(error);
-    const bool shortage = is_errno(cause) && is_shortage(cause.value());
-    return no_verdict(shortage ? Reason::out_of_resources : Reason::agent_error,
-                      {"dialer: ", is_errno(cause) ? error_text(cause.value()) : cause.message()});
-  }
-  return is_errno(error) ? connect_fault(error.value(), remote)
-                         : target_fault(Reason::unreachable, {error.message()});
-}
+PROBEKIT_DECL Result dialer_fault(std::error_code error, const Endpoint& remote);
 
 /// All use of Asio's sockets is here, so only a program with a dialer of its own compiles them.
 template <Dialer D>
@@ -102,3 +86,7 @@ AnyDialer erase_dialer([[maybe_unused]] const D& dialer) {
 }
 
 }  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
+
+#if defined(PROBEKIT_HEADER_ONLY)
+#include <probekit/detail/net/any_dialer.ipp>
+#endif

@@ -7,8 +7,8 @@
 
 #include <probekit/conversation.hpp>
 #include <probekit/detail/net/any_conversation.hpp>
-#include <probekit/detail/net/network_attempt.hpp>
 #include <probekit/detail/net/route.hpp>
+#include <probekit/detail/util/config.hpp>
 #include <probekit/result.hpp>
 #include <probekit/strategy.hpp>
 
@@ -19,6 +19,10 @@ concept PreparesConversations = requires(const P& protocol, const Setup& setup, 
   requires ConversationSource<std::remove_cvref_t<decltype(*protocol.prepare(setup, to))>>;
   { protocol.prepare(setup, to).error() } -> std::convertible_to<Result>;
 };
+
+/// Runs one attempt. `route` also keeps whatever `conversation` refers to.
+PROBEKIT_DECL void launch_conversation(const Attempt& attempt, std::shared_ptr<const Route> route,
+                                       std::unique_ptr<AnyConversation> conversation);
 
 /// All that an idle network probe holds.
 template <ConversationSource S>
@@ -32,8 +36,8 @@ PreparedCheck network_check(Route route, S source) {
   using Plan = NetworkPlan<S>;
   return [plan = std::make_shared<const Plan>(Plan{std::move(route), std::move(source)})](
              const Attempt& attempt) {
-    NetworkAttempt::launch(attempt, {plan, &plan->route},
-                           std::make_unique<ConversationAdapter<S>>(plan->source));
+    launch_conversation(attempt, {plan, &plan->route},
+                        std::make_unique<ConversationAdapter<S>>(plan->source));
   };
 }
 
@@ -56,3 +60,7 @@ PreparedCheck prepare_network(const Setup& setup, const RouteSettings& settings,
 }
 
 }  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
+
+#if defined(PROBEKIT_HEADER_ONLY)
+#include <probekit/detail/net/network_plan.ipp>
+#endif

@@ -4,25 +4,19 @@
 #include <memory>
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include <probekit/conversation.hpp>
 #include <probekit/detail/net/any_dialer.hpp>
-#include <probekit/detail/settings/faults.hpp>
-#include <probekit/detail/util/text.hpp>
+#include <probekit/detail/util/config.hpp>
 #include <probekit/error.hpp>
 #include <probekit/result.hpp>
 #include <probekit/socket_options.hpp>
-#include <probekit/substitution.hpp>
 #include <probekit/target.hpp>
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// "host:port", with brackets round an IPv6 literal.
-inline std::string join_host_port(std::string_view host, std::string_view port) {
-  const bool brackets = host.find(':') != std::string_view::npos;
-  return concat({brackets ? "[" : "", host, brackets ? "]:" : ":", port});
-}
+PROBEKIT_DECL std::string join_host_port(std::string_view host, std::string_view port);
 
 /// What few routes have; kept apart so that an idle probe is small.
 struct RouteExtras {
@@ -50,30 +44,13 @@ struct Route {
   bool is_secret() const noexcept { return extras && !extras->shown.empty(); }
 
   /// "host:port" or the socket's path, for messages.
-  std::string shown() const {
-    if (is_secret()) return extras->shown;
-    if (!unix_path().empty()) return extras->unix_path;
-    return join_host_port(host, std::to_string(port));
-  }
+  PROBEKIT_DECL std::string shown() const;
 
-  Destination destination() const { return {host, port, TlsSlotAccess::fill(tls), shown()}; }
+  PROBEKIT_DECL Destination destination() const;
 
-  void aim_at(const Destination& to) {
-    host = to.host;
-    port = to.port;
-    tls = TlsSlotAccess::provider(to.tls);
-  }
+  PROBEKIT_DECL void aim_at(const Destination& to);
 
-  std::shared_ptr<const Route> redirected(const Destination& to) const {
-    auto route = std::make_shared<Route>(*this);
-    route->aim_at(to);
-    if (!to.name.empty() && to.host != host) {
-      auto hidden = std::make_shared<RouteExtras>(extras ? *extras : RouteExtras{});
-      hidden->shown = to.name;
-      route->extras = std::move(hidden);
-    }
-    return route;
-  }
+  PROBEKIT_DECL std::shared_ptr<const Route> redirected(const Destination& to) const;
 };
 
 /// The fields that every network strategy has, as they were written.
@@ -92,72 +69,13 @@ RouteSettings route_settings(const S& strategy) {
           strategy.socket};
 }
 
-inline Result invalid_port(std::string_view shown) {
-  return no_verdict(Reason::unknown_port, {"invalid port number: ", shown});
-}
-
-constexpr bool is_port(int number) noexcept { return number >= 1 && number <= 65'535; }
-
-/// The number of a named port, as the kubelet finds it: among the names, then as digits.
-inline Expected<std::uint16_t, Result> find_port(const Port& port, const Target& target) {
-  if (port.name().empty()) return invalid_port(std::to_string(port.number()));
-  Substitution substitution{target};
-  const std::string name = substitution.value(port.name());
-  if (const auto& error = substitution.error()) return *error;
-  const auto named = target.ports.find(name);
-  const auto number = named != target.ports.end() ? named->second : parse_number<int>(name);
-  if (number && is_port(*number)) return static_cast<std::uint16_t>(*number);
-  const std::string shown = substitution.shown(port.name());
-  if (number) return invalid_port(shown);
-  return no_verdict(Reason::unknown_port, {"port ", quote(shown), " not found"});
-}
-
-inline Expected<std::uint16_t, Result> resolve_port(const Port& port, const Target& target) {
-  if (is_port(port.number())) return static_cast<std::uint16_t>(port.number());
-  return find_port(port, target);
-}
-
-/// What messages call a route that was made from these fields; empty if it holds no secret.
-inline std::string disguise(const Target& target, const Route& route, std::string_view host,
-                            const Port& port, std::string_view unix_path, bool over_tcp) {
-  const Substitution substitution{target};
-  const auto is_secret = [&](std::string_view text) {
-    return substitution.shown(text) != Substitution{target}.value(text);
-  };
-  if (!over_tcp) return is_secret(unix_path) ? substitution.shown(unix_path) : std::string{};
-  const bool secret_host = is_secret(host) && !Substitution{target}.value(host).empty();
-  const bool secret_port = is_secret(port.name());
-  if (!secret_host && !secret_port) return {};
-  return join_host_port(secret_host ? substitution.shown(host) : route.host,
-                        secret_port ? substitution.shown(port.name()) : std::to_string(route.port));
-}
-
 /// The route that a strategy's fields give, or what each attempt must report. An empty host means
 /// the target's address. With a Unix socket the port may be left out, and is then 0.
-inline Expected<Route, Result> make_route(const Target& target, const RouteSettings& settings) {
-  const auto& [dialer, host, port, tls, options] = settings;
-  Substitution substitution{target};
-  Route route{.host = substitution.value(host),
-              .tls = TlsSlotAccess::provider(tls),
-              .family = options.family,
-              .close_by_reset = options.close_by_reset};
-  RouteExtras extras{dialer, substitution.value(options.unix_path), {}};
-  if (const auto& error = substitution.error()) return *error;
-
-  const bool over_tcp = extras.unix_path.empty();
-  if (over_tcp || port != Port{}) {
-    const auto number = resolve_port(port, target);
-    if (!number) return number.error();
-    route.port = *number;
-  }
-  if (route.host.empty()) route.host = target.address;
-  if (!target.secrets.empty()) {
-    extras.shown = disguise(target, route, host, port, options.unix_path, over_tcp);
-  }
-  if (extras.dialer || !over_tcp || !extras.shown.empty()) {
-    route.extras = std::make_shared<const RouteExtras>(std::move(extras));
-  }
-  return route;
-}
+PROBEKIT_DECL Expected<Route, Result> make_route(const Target& target,
+                                                 const RouteSettings& settings);
 
 }  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
+
+#if defined(PROBEKIT_HEADER_ONLY)
+#include <probekit/detail/net/route.ipp>
+#endif

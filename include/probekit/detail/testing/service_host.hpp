@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <condition_variable>
 #include <cstddef>
-#include <functional>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -20,6 +19,7 @@
 #include <probekit/detail/supervisor/wording.hpp>
 #include <probekit/detail/testing/service_output.hpp>
 #include <probekit/detail/util/on_unwind.hpp>
+#include <probekit/runner.hpp>
 #include <probekit/supervisor.hpp>
 #include <probekit/wait_for.hpp>
 
@@ -50,7 +50,7 @@ struct ServicePlan {
   ProbeHandler ready{};
   Duration ready_timeout{};
   WaitOptions polling{};
-  std::function<Expected<void>(Supervisor&, const Workload&)> start{};
+  AnyRunner runner{};
 };
 
 /// The part of a `testing::Service` that has a thread of its own, so that the process's output is
@@ -111,7 +111,7 @@ class ServiceHost {
         context.get_executor(),
         {.on_event = [&](const Event& event) { on_event(event, waiter); },
          .on_output = [this](OutputStream stream, std::string_view text) { keep(stream, text); }}};
-    const Expected<void> started = plan_.start(supervisor, plan_.workload);
+    const Expected<void> started = supervisor.launch(plan_.workload, plan_.runner);
     if (!started) return Result::unknown(Reason::invalid_setup, started.error().message);
 
     bool done = false;

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+#include <probekit/detail/process/child_process.hpp>
+#include <probekit/runner.hpp>
+
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
+
+PROBEKIT_DECL SendSignal DefaultRunner::spawn(const Executor& executor, const Command& command,
+                                              ProcessEvents events) const {
+  return detail::ChildProcess::start(executor, command, std::move(events));
+}
+
+PROBEKIT_DECL void set_child_descriptor_limit(const Executor& executor, std::uint64_t limit) {
+  detail::service_of<detail::ProcessService>(executor).set_descriptor_limit(
+      static_cast<rlim_t>(std::min<std::uint64_t>(limit, RLIM_INFINITY)));
+}
+
+}  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
+
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
+
+PROBEKIT_DECL AnyRunner erase_runner(DefaultRunner runner) {
+  return erase_runner<DefaultRunner>(runner);
+}
+
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
