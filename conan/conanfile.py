@@ -18,6 +18,7 @@ DEPENDENCIES = {
     "manifest": "libyaml/[>=0.2.5 <0.3]",
 }
 OPTIONAL = list(DEPENDENCIES)[1:]
+BOOST = "boost/[>=1.81 <2]"
 
 
 class ProbekitConan(ConanFile):
@@ -28,7 +29,9 @@ class ProbekitConan(ConanFile):
     package_type = "header-library"
     settings = "os", "arch", "compiler", "build_type"
     options = {f"with_{component}": [True, False] for component in OPTIONAL}
+    options["use_boost_asio"] = [True, False]
     default_options = {f"with_{component}": True for component in OPTIONAL}
+    default_options["use_boost_asio"] = False
     no_copy_source = True
 
     @property
@@ -41,6 +44,9 @@ class ProbekitConan(ConanFile):
     @property
     def _components(self) -> list[str]:
         return [component for component in DEPENDENCIES if self._wants(component)]
+
+    def _uses_boost(self, component: str) -> bool:
+        return component == "core" and bool(getattr(self.options, "use_boost_asio"))
 
     def set_version(self) -> None:
         header = load(self, os.path.join(self._checkout, "include", "probekit", "version.hpp"))
@@ -55,7 +61,7 @@ class ProbekitConan(ConanFile):
 
     def requirements(self) -> None:
         for component in self._components:
-            self.requires(DEPENDENCIES[component])
+            self.requires(BOOST if self._uses_boost(component) else DEPENDENCIES[component])
 
     def package_id(self) -> None:
         self.info.clear()
@@ -84,6 +90,10 @@ class ProbekitConan(ConanFile):
             component.set_property("pkg_config_name", f"probekit-{name}")
             component.bindirs = []
             component.libdirs = []
-            component.requires = [*before, f"{package}::{package}"]
+            if self._uses_boost(name):
+                component.requires = ["boost::headers"]
+                component.defines = ["PROBEKIT_USE_BOOST_ASIO"]
+            else:
+                component.requires = [*before, f"{package}::{package}"]
             before = [name]
         self.cpp_info.components["core"].system_libs = ["pthread"]

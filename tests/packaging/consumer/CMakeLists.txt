@@ -4,6 +4,11 @@ project(consumer LANGUAGES CXX)
 
 set(COMPONENT manifest CACHE STRING "The component to ask for")
 set(GIT_URL "" CACHE STRING "Where to fetch probekit from; empty to find an installed one")
+option(ON_BOOST "Use Boost.Asio" OFF)
+
+if(ON_BOOST)
+  set(PROBEKIT_USE_BOOST_ASIO ON)
+endif()
 
 if(GIT_URL)
   include(FetchContent)
@@ -15,6 +20,9 @@ endif()
 
 add_executable(core core.cpp)
 target_link_libraries(core PRIVATE probekit::core)
+
+add_executable(on_boost EXCLUDE_FROM_ALL on_boost.cpp)
+target_link_libraries(on_boost PRIVATE probekit::core)
 
 if(COMPONENT STREQUAL "tls")
   add_executable(tls tls.cpp)

@@ -31,6 +31,11 @@ class StandIn(ConanFile):
     def package_info(self) -> None:
         if self.name == "llhttp":
             self.cpp_info.libs = ["llhttp"]
+        elif self.name == "boost":
+            self.cpp_info.components["headers"].includedirs = [
+                os.environ["BOOST_PREFIX"] + "/include"
+            ]
+            self.cpp_info.components["headers"].libdirs = []
         else:
             self.cpp_info.includedirs = []
             self.cpp_info.libdirs = []
