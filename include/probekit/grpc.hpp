@@ -1,9 +1,10 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include <probekit/detail/grpc/protocol.hpp>
+#include <probekit/detail/util/config.hpp>
 #include <probekit/dialer.hpp>
 #include <probekit/header.hpp>
 #include <probekit/network.hpp>
@@ -12,6 +13,13 @@
 #include <probekit/strategy.hpp>
 #include <probekit/target.hpp>
 #include <probekit/tls.hpp>
+
+namespace probekit::detail::grpc::inline PROBEKIT_ASIO_NAMESPACE {
+
+PROBEKIT_DECL PreparedCheck prepare(const Setup& setup, const RouteSettings& route,
+                                    std::string_view service, const std::vector<Header>& metadata);
+
+}  // namespace probekit::detail::grpc::inline PROBEKIT_ASIO_NAMESPACE
 
 namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
@@ -41,9 +49,7 @@ struct BasicGrpc {
 
   /// See `Strategy`.
   PreparedCheck prepare(const Setup& setup) const {
-    return detail::prepare_network(
-        setup, detail::route_settings(*this),
-        detail::grpc::Protocol{service, metadata, {host, port.name(), socket.unix_path}});
+    return detail::grpc::prepare(setup, detail::route_settings(*this), service, metadata);
   }
 };
 
@@ -51,3 +57,7 @@ struct BasicGrpc {
 using Grpc = BasicGrpc<>;
 
 }  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
+
+#if defined(PROBEKIT_HEADER_ONLY)
+#include <probekit/detail/grpc/grpc.ipp>
+#endif

@@ -6,9 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include <probekit/detail/http/make_plan.hpp>
-#include <probekit/detail/http/prepare.hpp>
-#include <probekit/detail/http/url_template.hpp>
+#include <probekit/detail/http/settings.hpp>
+#include <probekit/detail/util/config.hpp>
 #include <probekit/dialer.hpp>
 #include <probekit/error.hpp>
 #include <probekit/header.hpp>
@@ -20,6 +19,14 @@
 #include <probekit/strategy.hpp>
 #include <probekit/target.hpp>
 #include <probekit/tls.hpp>
+
+namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE {
+
+PROBEKIT_DECL Expected<UrlParts> split_url(std::string_view url);
+PROBEKIT_DECL PreparedCheck prepare(const Setup& setup, RouteSettings route,
+                                    const Settings& settings);
+
+}  // namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE
 
 namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
@@ -72,7 +79,7 @@ struct BasicHttpGet {
   [[nodiscard]] static Expected<BasicHttpGet> from_url(std::string_view url)
     requires std::default_initializable<D>
   {
-    auto parts = detail::http::split_url_template(url);
+    auto parts = detail::http::split_url(url);
     if (!parts) return parts.error();
     return BasicHttpGet{.host = std::move(parts->host),
                         .port = std::move(parts->port),
@@ -105,3 +112,7 @@ struct BasicHttpGet {
 using HttpGet = BasicHttpGet<>;
 
 }  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
+
+#if defined(PROBEKIT_HEADER_ONLY)
+#include <probekit/detail/http/http_get.ipp>
+#endif

@@ -3,13 +3,10 @@
 #include <filesystem>
 #include <istream>
 #include <string_view>
-#include <utility>
 #include <vector>
 
-#include <probekit/detail/lint/advice.hpp>
-#include <probekit/detail/manifest/environment.hpp>
-#include <probekit/detail/manifest/read_objects.hpp>
-#include <probekit/detail/yaml/input.hpp>
+#include <probekit/detail/async/asio_namespace.hpp>
+#include <probekit/detail/util/config.hpp>
 #include <probekit/manifest_types.hpp>
 
 namespace probekit::manifest {
@@ -24,32 +21,24 @@ struct Findings {
   std::vector<Diagnostic> notes{};
 };
 
+}  // namespace probekit::manifest
+
+// These need no Asio, but a program with both compiles them once for each.
+namespace probekit::manifest::inline PROBEKIT_ASIO_NAMESPACE {
+
 /// Checks YAML or JSON text. It runs nothing. Under `ExpansionScope::all` there is no advice on
 /// where the kubelet leaves `$(VAR)` alone.
-[[nodiscard]] inline Findings lint(std::string_view text, const Options& options = {}) {
-  namespace impl = detail::manifest;
-  impl::Report report{options, impl::Purpose::lint};
-  impl::Contents contents = impl::read_contents(text, options, report);
-  impl::for_each_container(
-      contents, options, report,
-      [&](const impl::PodSpec& pod, impl::ContainerSpec& container, impl::Environment& env) {
-        impl::Adviser{pod, container, env, options, report}.advise();
-      });
-  report.sort();
-  return {std::move(report.errors), std::move(report.advice), std::move(report.notes)};
-}
+[[nodiscard]] PROBEKIT_DECL Findings lint(std::string_view text, const Options& options = {});
 
 /// Checks all that is left of a stream.
-[[nodiscard]] inline Findings lint(std::istream& input, const Options& options = {}) {
-  const auto text = detail::manifest::read_stream(input, options);
-  return text ? lint(*text, options) : Findings{.errors = {text.error()}};
-}
+[[nodiscard]] PROBEKIT_DECL Findings lint(std::istream& input, const Options& options = {});
 
 /// Checks a file.
-[[nodiscard]] inline Findings lint_file(const std::filesystem::path& path, Options options = {}) {
-  if (options.name.empty()) options.name = path.string();
-  const auto text = detail::manifest::read_file(path, options);
-  return text ? lint(*text, options) : Findings{.errors = {text.error()}};
-}
+[[nodiscard]] PROBEKIT_DECL Findings lint_file(const std::filesystem::path& path,
+                                               Options options = {});
 
-}  // namespace probekit::manifest
+}  // namespace probekit::manifest::inline PROBEKIT_ASIO_NAMESPACE
+
+#if defined(PROBEKIT_HEADER_ONLY)
+#include <probekit/detail/lint/lint.ipp>
+#endif

@@ -3,14 +3,17 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <utility>
 
-#include <probekit/detail/tls/context.hpp>
-#include <probekit/detail/tls/session.hpp>
+#include <probekit/detail/async/asio_namespace.hpp>
+#include <probekit/detail/util/config.hpp>
 #include <probekit/duration.hpp>
 #include <probekit/error.hpp>
 #include <probekit/socket_options.hpp>
 #include <probekit/tls_options.hpp>
+
+namespace probekit::detail::tls::inline PROBEKIT_ASIO_NAMESPACE {
+class ReloadableContext;
+}  // namespace probekit::detail::tls::inline PROBEKIT_ASIO_NAMESPACE
 
 namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
@@ -23,20 +26,11 @@ class TlsCredentials {
 
   /// Reads and checks `sources`. It blocks while it reads, so that attempts never have to: load
   /// once, and share the outcome.
-  [[nodiscard]] static Expected<TlsCredentials> load(TlsSources sources) {
-    TlsCredentials credentials;
-    credentials.shared_ = std::make_shared<detail::tls::ReloadableContext>();
-    const auto loaded = credentials.reload(std::move(sources));
-    if (!loaded) return loaded.error();
-    return credentials;
-  }
+  [[nodiscard]] PROBEKIT_DECL static Expected<TlsCredentials> load(TlsSources sources);
 
   /// Reads the files again, or takes new `sources`, for attempts that start from now on. On an
   /// error the old credentials stay in use. Credentials that have roots cannot lose them.
-  [[nodiscard]] Expected<void> reload(std::optional<TlsSources> sources = {}) const {
-    if (!shared_) return Error{"cannot reload TLS credentials that were never loaded"};
-    return shared_->reload(std::move(sources));
-  }
+  [[nodiscard]] PROBEKIT_DECL Expected<void> reload(std::optional<TlsSources> sources = {}) const;
 
  private:
   friend struct Tls;
@@ -62,11 +56,11 @@ struct Tls {
   bool resume_sessions = false;
 
   /// Fills a strategy's `tls` member.
-  operator TlsSlot() const {
-    return detail::TlsSlotAccess::fill(
-        std::make_shared<const detail::tls::Provider>(detail::tls::Settings{
-            credentials.shared_, server_name, expiry_warning, min_version, resume_sessions}));
-  }
+  PROBEKIT_DECL operator TlsSlot() const;
 };
 
 }  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
+
+#if defined(PROBEKIT_HEADER_ONLY)
+#include <probekit/detail/tls/tls.ipp>
+#endif

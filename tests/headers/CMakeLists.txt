@@ -10,7 +10,7 @@ set(manifest_headers manifest.hpp manifest_container.hpp lint.hpp probekit.hpp t
 
 file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS
   RELATIVE "${PROJECT_SOURCE_DIR}/include/probekit" "${PROJECT_SOURCE_DIR}/include/probekit/*.hpp")
-list(FILTER public_headers EXCLUDE REGEX "^detail/")
+list(FILTER public_headers EXCLUDE REGEX "^detail/|/src\\.hpp$")
 set(core_headers ${public_headers})
 list(REMOVE_ITEM core_headers ${tls_headers} ${grpc_headers} ${http_headers} ${manifest_headers})
 

@@ -23,17 +23,6 @@ namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE {
 
 inline constexpr int max_redirect_limit = 100;
 
-// The fields that say what to send and what to expect, as written.
-struct Settings {
-  std::string host{};
-  Port port{};
-  std::string path{};
-  Scheme scheme = Scheme::http;
-  std::vector<Header> headers{};
-  BasicAuth basic_auth{};
-  Options options{};
-};
-
 // What the settings come to for one target.
 struct Authority {
   std::string_view host{};

@@ -8,39 +8,13 @@
 #include <vector>
 
 #include <probekit/detail/http/request.hpp>
+#include <probekit/detail/http/settings.hpp>
 #include <probekit/detail/http/url.hpp>
 #include <probekit/http_options.hpp>
 #include <probekit/match.hpp>
 #include <probekit/socket_options.hpp>
 
 namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE {
-
-// Whatever goes beyond the kubelet.
-struct Options {
-  std::string method = "GET";
-  std::string body{};
-  std::vector<FreshHeader> fresh_headers{};
-  std::vector<StatusRange> expect_status{};
-  Match expect_body{};
-  std::vector<HeaderMatch> expect_headers{};
-  RedirectOptions redirects{};
-  HttpProtocol protocol = HttpProtocol::automatic;
-  std::optional<std::string> login{};  // from a path that is a whole URL
-  // Set if the request holds a secret. Messages then call every URL this, and quote nothing of
-  // the server's, which may be an echo.
-  std::string shown_url{};
-
-  [[nodiscard]] bool are_defaults() const {
-    // Bound by position, so that a new member, which would be dropped, does not compile.
-    const auto& [verb, content, fresh, statuses, body_match, header_matches, redirecting, version,
-                 credentials, shown] = *this;
-    return verb == "GET" && content.empty() && fresh.empty() && statuses.empty() &&
-           body_match.empty() && header_matches.empty() && redirecting == RedirectOptions{} &&
-           version == HttpProtocol::automatic && !credentials && shown.empty();
-  }
-
-  [[nodiscard]] bool may_quote() const { return shown_url.empty(); }
-};
 
 struct Plan {
   std::string url{};

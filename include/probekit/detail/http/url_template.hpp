@@ -11,6 +11,7 @@
 #include <utility>
 
 #include <probekit/detail/http/percent.hpp>
+#include <probekit/detail/http/settings.hpp>
 #include <probekit/detail/http/url.hpp>
 #include <probekit/detail/util/expansion.hpp>
 #include <probekit/error.hpp>
@@ -60,14 +61,6 @@ inline std::optional<std::string> decode_template(std::string_view text) {
 inline void protect_double_slash(std::string& path) {
   if (path.starts_with("//")) path.insert(0, "http://");
 }
-
-struct UrlParts {
-  Scheme scheme = Scheme::http;
-  BasicAuth basic_auth{};
-  std::string host{};
-  Port port{};
-  std::string path{};
-};
 
 inline Expected<BasicAuth> split_login(std::string_view text) {
   const std::size_t colon = find_outside_references(text, ":");

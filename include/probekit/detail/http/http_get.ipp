@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <utility>
 
 #include <probekit/conversation.hpp>
 #include <probekit/detail/http/exchange.hpp>
 #include <probekit/detail/http/make_plan.hpp>
 #include <probekit/detail/net/network_plan.hpp>
+#include <probekit/http_get.hpp>
 #include <probekit/strategy.hpp>
 #include <probekit/tls.hpp>
 
@@ -41,7 +43,9 @@ struct Protocol {
   }
 };
 
-inline PreparedCheck prepare(const Setup& setup, RouteSettings route, const Settings& settings) {
+Expected<UrlParts> split_url(std::string_view url) { return split_url_template(url); }
+
+PreparedCheck prepare(const Setup& setup, RouteSettings route, const Settings& settings) {
   if (route.port == Port{}) route.port = settings.scheme == Scheme::https ? 443 : 80;
   return prepare_network(setup, route, Protocol{settings});
 }

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include <probekit/detail/grpc/protocol.hpp>
+#include <probekit/detail/net/network_plan.hpp>
+#include <probekit/grpc.hpp>
+
+namespace probekit::detail::grpc::inline PROBEKIT_ASIO_NAMESPACE {
+
+PreparedCheck prepare(const Setup& setup, const RouteSettings& route, std::string_view service,
+                      const std::vector<Header>& metadata) {
+  return prepare_network(
+      setup, route,
+      Protocol{service, metadata, {route.host, route.port.name(), route.socket.unix_path}});
+}
+
+}  // namespace probekit::detail::grpc::inline PROBEKIT_ASIO_NAMESPACE
