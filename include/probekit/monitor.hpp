@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -16,6 +17,8 @@
 namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
 
 class Engine;
+struct Entry;
+struct Settings;
 
 }  // namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE
 
@@ -105,7 +108,17 @@ class Monitor {
  private:
   friend struct detail::MonitorAccess;
 
-  std::shared_ptr<detail::monitoring::Engine> engine_;
+  using Engine = detail::monitoring::Engine;
+  using Entry = detail::monitoring::Entry;
+  using Settings = detail::monitoring::Settings;
+
+  PROBEKIT_DECL static Error refuse(std::string_view name, const std::string& cause);
+  [[nodiscard]] PROBEKIT_DECL Expected<Settings> prepare(std::string_view name, Target target,
+                                                         const Probes& probes) const;
+  template <class Step>
+  bool change(std::string_view name, Step step);
+
+  std::shared_ptr<Engine> engine_;
 };
 
 }  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

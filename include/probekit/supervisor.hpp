@@ -93,6 +93,7 @@ class Supervisor {
  private:
   friend class detail::ServiceHost;
   using PendingWait = std::weak_ptr<detail::Callback<Exit>>;
+
   PROBEKIT_DECL MonitorOptions monitor_options() const;
   PROBEKIT_DECL std::shared_ptr<detail::SupervisorImpl> active() const noexcept;
   PROBEKIT_DECL static std::string program_name(const Workload& workload);

@@ -13,36 +13,32 @@
 #include <probekit/detail/util/text.hpp>
 #include <probekit/monitor.hpp>
 
-namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
+namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
-inline Error refuse(std::string_view name, const std::string& cause) {
-  return Error{"target " + quote(name) + ": " + cause};
+PROBEKIT_DECL Error Monitor::refuse(std::string_view name, const std::string& cause) {
+  return Error{"target " + detail::quote(name) + ": " + cause};
 }
 
-inline Expected<Settings> prepare_target(const Executor& executor, std::string_view name,
-                                         Target target, const Probes& probes) {
+PROBEKIT_DECL Expected<Monitor::Settings> Monitor::prepare(std::string_view name, Target target,
+                                                           const Probes& probes) const {
   if (name.empty()) return refuse(name, "the name must not be empty");
-  if (!executor) return refuse(name, "the monitor's context has been destroyed");
+  if (!get_executor()) return refuse(name, "the monitor's context has been destroyed");
   if (const Expected<void> valid = validate(probes); !valid) {
     return refuse(name, valid.error().message);
   }
   target.name = name;
-  return prepare_settings(executor, std::move(target), probes);
+  return detail::monitoring::prepare_settings(get_executor(), std::move(target), probes);
 }
 
 template <class Step>
-bool change_target(Engine& engine, std::string_view name, Step step) {
-  const Lock lock = engine.lock();
-  Entry* const entry = engine.targets().find(name);
+bool Monitor::change(std::string_view name, Step step) {
+  const auto lock = engine_->lock();
+  Entry* const entry = engine_->targets().find(name);
   if (entry == nullptr) return false;
-  engine.begin_change();
-  engine.end_change(*entry, step(*entry, engine.now()));
+  engine_->begin_change();
+  engine_->end_change(*entry, step(*entry, engine_->now()));
   return true;
 }
-
-}  // namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE
-
-namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 PROBEKIT_DECL Monitor::Monitor(const Executor& executor, MonitorOptions options)
     : engine_{detail::monitoring::make_engine(executor, std::move(options))} {}
@@ -55,40 +51,36 @@ PROBEKIT_DECL const Executor& Monitor::get_executor() const noexcept { return en
 
 PROBEKIT_DECL Expected<void> Monitor::add(std::string_view name, Target target,
                                           const Probes& probes, Start start) {
-  Expected<detail::monitoring::Settings> settings =
-      detail::monitoring::prepare_target(get_executor(), name, std::move(target), probes);
+  Expected<Settings> settings = prepare(name, std::move(target), probes);
   if (!settings) return settings.error();
-  const detail::monitoring::Lock lock = engine_->lock();
+  const auto lock = engine_->lock();
   detail::monitoring::TargetTable& targets = engine_->targets();
-  if (targets.find(name) != nullptr)
-    return detail::monitoring::refuse(name, "it has been added already");
+  if (targets.find(name) != nullptr) return refuse(name, "it has been added already");
   engine_->begin_change();
   const TimePoint now = engine_->now();
-  detail::monitoring::Entry& entry = targets.insert(name, *settings, now);
+  Entry& entry = targets.insert(name, *settings, now);
   engine_->end_change(entry, targets.start(entry, start, now));
   return {};
 }
 
 PROBEKIT_DECL Expected<void> Monitor::replace(std::string_view name, Target target,
                                               const Probes& probes) {
-  Expected<detail::monitoring::Settings> settings =
-      detail::monitoring::prepare_target(get_executor(), name, std::move(target), probes);
+  Expected<Settings> settings = prepare(name, std::move(target), probes);
   if (!settings) return settings.error();
-  const bool found = detail::monitoring::change_target(
-      *engine_, name, [&](detail::monitoring::Entry& entry, TimePoint now) {
-        return engine_->targets().replace(entry, *settings, now);
-      });
-  if (!found) return detail::monitoring::refuse(name, "there is no such target");
+  const bool found = change(name, [&](Entry& entry, TimePoint now) {
+    return engine_->targets().replace(entry, *settings, now);
+  });
+  if (!found) return refuse(name, "there is no such target");
   return {};
 }
 
 PROBEKIT_DECL bool Monitor::remove(std::string_view name) {
   // The callback that this waits for may destroy the monitor.
-  const std::shared_ptr<detail::monitoring::Engine> engine = engine_;
-  detail::monitoring::Settings removed;
-  detail::monitoring::Lock lock = engine->lock();
+  const std::shared_ptr<Engine> engine = engine_;
+  Settings removed;
+  auto lock = engine->lock();
   const std::string own_name{name};  // `name` may view the target's own.
-  detail::monitoring::Entry* const entry = engine->targets().find(name);
+  Entry* const entry = engine->targets().find(name);
   if (entry != nullptr) {
     engine->begin_change();
     removed = engine->targets().erase(*entry);
@@ -98,52 +90,43 @@ PROBEKIT_DECL bool Monitor::remove(std::string_view name) {
 }
 
 PROBEKIT_DECL bool Monitor::release(std::string_view name) {
-  return detail::monitoring::change_target(
-      *engine_, name,
-      [](detail::monitoring::Entry& entry, TimePoint now) { return entry.state.release(now); });
+  return change(name, [](Entry& entry, TimePoint now) { return entry.state.release(now); });
 }
 
 PROBEKIT_DECL bool Monitor::mark_terminating(std::string_view name) {
-  return detail::monitoring::change_target(
-      *engine_, name,
-      [](detail::monitoring::Entry& entry, TimePoint now) { return entry.state.terminate(now); });
+  return change(name, [](Entry& entry, TimePoint now) { return entry.state.terminate(now); });
 }
 
 PROBEKIT_DECL bool Monitor::mark_stopped(std::string_view name) {
-  return detail::monitoring::change_target(
-      *engine_, name,
-      [](detail::monitoring::Entry& entry, TimePoint now) { return entry.state.stop(now); });
+  return change(name, [](Entry& entry, TimePoint now) { return entry.state.stop(now); });
 }
 
 PROBEKIT_DECL bool Monitor::mark_restarted(std::string_view name, Start start) {
-  return detail::monitoring::change_target(*engine_, name,
-                                           [&](detail::monitoring::Entry& entry, TimePoint now) {
-                                             return engine_->targets().start(entry, start, now);
-                                           });
+  return change(name, [&](Entry& entry, TimePoint now) {
+    return engine_->targets().start(entry, start, now);
+  });
 }
 
 PROBEKIT_DECL bool Monitor::trigger(std::string_view name, ProbeKind kind) {
   bool triggered = false;
-  detail::monitoring::change_target(
-      *engine_, name, [&](detail::monitoring::Entry& entry, TimePoint now) {
-        const std::unique_ptr<detail::monitoring::ScheduledProbe>& probe =
-            entry.settings.probes.at(detail::monitoring::index_of(kind));
-        triggered = probe && probe->worker.is_open();
-        if (triggered) probe->worker.trigger(now);
-        return detail::monitoring::Changes{};
-      });
+  change(name, [&](Entry& entry, TimePoint now) {
+    const auto& probe = entry.settings.probes.at(detail::monitoring::index_of(kind));
+    triggered = probe && probe->worker.is_open();
+    if (triggered) probe->worker.trigger(now);
+    return detail::monitoring::Changes{};
+  });
   return triggered;
 }
 
 PROBEKIT_DECL std::optional<TargetSnapshot> Monitor::snapshot(std::string_view name) const {
-  const detail::monitoring::Lock lock = engine_->lock();
-  const detail::monitoring::Entry* const entry = engine_->targets().find(name);
+  const auto lock = engine_->lock();
+  const Entry* const entry = engine_->targets().find(name);
   if (entry == nullptr) return std::nullopt;
   return detail::monitoring::take_snapshot(*entry, engine_->now());
 }
 
 PROBEKIT_DECL std::vector<TargetSnapshot> Monitor::snapshot() const {
-  detail::monitoring::Lock lock = engine_->lock();
+  auto lock = engine_->lock();
   std::vector<TargetSnapshot> targets = engine_->targets().snapshot(engine_->now());
   lock.unlock();
   std::sort(targets.begin(), targets.end(),
@@ -152,7 +135,7 @@ PROBEKIT_DECL std::vector<TargetSnapshot> Monitor::snapshot() const {
 }
 
 PROBEKIT_DECL std::size_t Monitor::size() const {
-  const detail::monitoring::Lock lock = engine_->lock();
+  const auto lock = engine_->lock();
   return engine_->targets().size();
 }
 
