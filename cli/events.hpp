@@ -47,7 +47,7 @@ inline void report_backlog(Format format, const pk::MonitorStatus& status) {
       .event = "CaughtUp", .message = "Probes start on time again", .colour = Colour::green};
   if (status.behind) {
     line = {.event = "FallingBehind",
-            .message = "Probes start late: " + describe_load(status),
+            .message = "Probes cannot start on time: " + describe_load(status),
             .colour = Colour::red};
   }
   line.details = {{"backlog", static_cast<std::int64_t>(status.backlog)},

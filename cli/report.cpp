@@ -82,8 +82,8 @@ std::string format_latency(pk::Duration duration) {
 }
 
 std::string describe_load(const pk::MonitorStatus& status) {
-  return std::to_string(status.backlog) + " waiting, " + std::to_string(status.in_flight) +
-         " in flight";
+  return "up to " + format_latency(status.lateness) + " late, " + std::to_string(status.backlog) +
+         " waiting, " + std::to_string(status.in_flight) + " in flight";
 }
 
 int worse_exit(int so_far, pk::Status status) {

@@ -29,7 +29,7 @@ std::string without_final_line_break(const std::string& text);
 /// As in `1.2 ms` or `3.4 s`.
 std::string format_latency(pk::Duration duration);
 
-/// As in `12 waiting, 880 in flight`.
+/// As in `up to 6.2 s late, 12 waiting, 880 in flight`.
 std::string describe_load(const pk::MonitorStatus& status);
 
 /// The exit status once `status` has joined those that gave `so_far`: failure wins, then unknown.

@@ -60,6 +60,9 @@ struct Step {
   Result result{};                           ///< For `finish`.
   /// With any step: call `on_timer` after this long, in place of any earlier such wish.
   std::optional<Duration> timer{};
+  /// For `send`: whether the server waits for these bytes. If so, it is not charged for any time
+  /// that a slow `Monitor` took to send them.
+  bool awaited = true;
 
   /// Waits for the next event. From a function that `Conversation` says is optional, it does what
   /// would be done without that function.
@@ -67,6 +70,11 @@ struct Step {
 
   /// Sends `data`, and waits for the next event.
   static Step send(std::string data) { return {.action = Action::send, .bytes = std::move(data)}; }
+
+  /// As `send`, for bytes that the server does not wait for, such as an acknowledgement.
+  static Step acknowledge(std::string data) {
+    return {.action = Action::send, .bytes = std::move(data), .awaited = false};
+  }
 
   /// Makes a TLS handshake on a clear-text connection, after which `on_connected` is called again.
   /// `protocols` are offered by ALPN, separated by commas.

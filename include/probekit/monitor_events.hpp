@@ -173,6 +173,8 @@ struct MonitorStatus {
   /// True if the monitor has work, but its context is stopped or destroyed, or is late with that
   /// work by three of the shortest period (from 1 to 10 s).
   bool loop_stopped{false};
+  /// The longest that a probe has waited since the monitor fell behind; otherwise zero.
+  Duration lateness{};
 };
 
 /// How many threads run a `Monitor`'s executor.

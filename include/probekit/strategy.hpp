@@ -56,13 +56,15 @@ struct AttemptState {
     if (timer) timer->cancel();
   }
 
-  /// We are making a move that the target has been waiting for, such as sending the request. Our
-  /// stalls so far may have delayed it, so the deadline moves back by their length.
+  /// We are making a move that the target has been waiting for, such as sending the request. If a
+  /// stall has delayed it, the deadline moves back by as much.
   void note_move() noexcept {
     if (!is_excused() || moves == max_moves) return;
     ++moves;
-    for (AttemptState* state = this; state != nullptr; state = state->parent.get()) {
-      state->excused = state->stalls->total(now());
+    excused += stalls->delay_of_move(now());
+    for (AttemptState* part = this; part->parent; part = part->parent.get()) {
+      Duration& of_whole = part->parent->excused;
+      of_whole = std::max(of_whole, part->excused_before_start + part->excused);
     }
   }
 
@@ -114,6 +116,8 @@ struct AttemptState {
   Duration timeout;
   /// The agent's own lateness, which is added to the timeout.
   Duration excused{};
+  /// The `excused` of `parent` when this began.
+  Duration excused_before_start{};
   /// Null if no stall is excused.
   TryStalls* stalls = nullptr;
   /// The attempt that this one is a part of.

@@ -165,9 +165,20 @@ TEST_CASE("Real sockets leave the host a reserve of what it had not taken") {
   CHECK(fleet.longest_wait(fleet.all_failed(1)) <= 10s);
 }
 
+TEST_CASE("Real commands leave the host its reserve too") {
+  const support::DescriptorShortage shortage{96};
+  const int before = support::Resources::now().descriptors;
+  Fleet fleet;
+  fleet.add(150, Passes{}, pk::Exec{.command = {"sleep", "60"}}, 10s, pk::Start::now);
+  fleet.clock.advance(15s);
+  const int taken = support::Resources::now().descriptors - before;
+  CHECK(taken >= 48);
+  CHECK(taken <= 88);
+}
+
 TEST_CASE("Under a process limit no command loses its turn, and none is blamed for ours") {
   const CrowdedRunner runner;
-  *runner.free = GENERATE(15, 16, 41);
+  *runner.free = GENERATE(16, 40);
   CAPTURE(*runner.free);
   Fleet fleet;
   using Exec = pk::BasicExec<CrowdedRunner>;

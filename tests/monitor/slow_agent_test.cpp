@@ -7,6 +7,7 @@
 #include <string>
 
 #include <probekit/combinators.hpp>
+#include <probekit/grpc.hpp>
 #include <probekit/http_get.hpp>
 #include <probekit/tcp_socket.hpp>
 
@@ -20,10 +21,10 @@ namespace monitor_test {
 namespace {
 
 /// An HTTP server that the test moves on by hand, so that it keeps virtual time. It redirects
-/// `/N` to `/N-1` at once, and answers `/0` after `delay`.
+/// `/N` to `/N-1` after `hop`, and answers `/0` after `delay`.
 class SteppedServer {
  public:
-  explicit SteppedServer(pk::Duration delay) : delay_{delay} {
+  explicit SteppedServer(pk::Duration delay, pk::Duration hop = {}) : delay_{delay}, hop_{hop} {
     REQUIRE(::listen(listener_.get(), 64) == 0);
     REQUIRE(::fcntl(listener_.get(), F_SETFL, O_NONBLOCK) == 0);
   }
@@ -46,6 +47,7 @@ class SteppedServer {
   struct Client {
     support::Descriptor socket;
     std::optional<pk::Duration> asked_at{};
+    int redirects_left{0};
   };
 
   bool serve(Client& client, pk::Duration now) {
@@ -58,17 +60,19 @@ class SteppedServer {
     const auto size = ::recv(client.socket.get(), request.data(), request.size(), MSG_DONTWAIT);
     if (size == 0) return true;
     if (size > 0) {
-      const int left = request[sizeof "GET /" - 1] - '0';
-      if (left > 0) return reply("302 Found\r\nLocation: /" + std::to_string(left - 1));
+      client.redirects_left = request[sizeof "GET /" - 1] - '0';
       client.asked_at = now;
-      ++final_requests_;
+      final_requests_ += client.redirects_left == 0 ? 1 : 0;
     }
-    return client.asked_at && now - *client.asked_at >= delay_ && reply("200 OK");
+    const int left = client.redirects_left;
+    if (!client.asked_at || now - *client.asked_at < (left > 0 ? hop_ : delay_)) return false;
+    return reply(left > 0 ? "302 Found\r\nLocation: /" + std::to_string(left - 1) : "200 OK");
   }
 
   support::Descriptor listener_ = support::bind_socket("127.0.0.1", 0);
   std::list<Client> clients_;
   pk::Duration delay_;
+  pk::Duration hop_;
   int final_requests_{0};
 };
 
@@ -139,6 +143,30 @@ TEST_CASE("A target is not charged for the time that it waited for a slow agent"
   CHECK_FALSE(run_beside(rig, slow, server, 10s).has_value());
   REQUIRE(rig.results.size() >= 3);
   for (const pk::Result& result : rig.results) CHECK(result.status == pk::Status::success);
+}
+
+TEST_CASE("A slow agent still charges a target for its own turns") {
+  Rig rig;
+  SteppedServer server{600ms, 600ms};
+  REQUIRE(rig.add(strict_liveness(server.probe(4))));
+  CHECK(run_beside(rig, GENERATE(Agent::quota, Agent::polled), server, 10s).value_or(1h) <= 2200ms);
+}
+
+TEST_CASE("A hung gRPC server cannot put off a slow agent's deadline by pinging") {
+  const support::Descriptor listener = support::bind_socket("127.0.0.1", 0);
+  REQUIRE(::listen(listener.get(), 1) == 0);
+  Rig rig;
+  REQUIRE(rig.add(strict_liveness(pk::Grpc{.port = support::local_port(listener)})));
+  rig.run_to(1s);
+  const support::Descriptor peer{::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC)};
+  const std::string settings{"\0\0\0\4\0\0\0\0\0", 9};
+  const std::string ping{"\0\0\10\6\0\0\0\0\0anything", 17};
+  for (std::string frame = settings; rig.clock.elapsed() < 2s; frame = ping) {
+    REQUIRE(::send(peer.get(), frame.data(), frame.size(), MSG_NOSIGNAL) > 0);
+    rig.clock.stall(100ms);
+    rig.clock.advance(0s);
+  }
+  CHECK_FALSE(rig.app().live);
 }
 
 TEST_CASE("An idle agent gives a target no more than its timeout, over all steps") {

@@ -1,11 +1,12 @@
 // `Workload::contain`, and what else a child starts with.
 
 #include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include <thread>
 
-#include <probekit/detail/os/linux/release_memory.hpp>
 #include <probekit/detail/os/posix/descriptor.hpp>
 
 #include "scene.hpp"
@@ -104,24 +105,23 @@ TEST_CASE_METHOD(Contained, "a contained process dies with its subreaper") {
   CHECK(all_end());
 }
 
-TEST_CASE_METHOD(Contained, "a subreaper holds neither the host's descriptors nor its memory") {
-  const std::vector<char> heap(std::size_t{64} << 20U, 'x');
+TEST_CASE_METHOD(Contained, "a subreaper holds neither the host's descriptors nor its file locks") {
+  const support::TempDir dir;
+  const std::string path = dir.write("locked", "x");
+  pk::detail::Descriptor file{::open(path.c_str(), O_RDWR | O_CLOEXEC)};
+  REQUIRE(::flock(file.get(), LOCK_EX) == 0);
+  void* const mapped = ::mmap(nullptr, 1, PROT_READ, MAP_SHARED, file.get(), 0);
   const pk::detail::Descriptor inheritable{::fcntl(STDERR_FILENO, F_DUPFD, 50)};
   start(shell("echo $PPID; exec sleep 600"));
   const pid_t subreaper = await_pid();
   CHECK(support::eventually([&] {
     return std::distance(std::filesystem::directory_iterator{proc_path(subreaper, "fd")}, {}) == 1;
   }));
-  // A sanitizer's runtime needs the memory.
-  CHECK(support::eventually([&] {
-    const std::string status = support::read_file(proc_path(subreaper, "status"));
-    const std::string field = "RssAnon:";
-    const int kibibytes = std::stoi(status.substr(status.find(field) + field.size()));
-    return pk::detail::is_sanitized || kibibytes < 4096;
-  }));
+  REQUIRE(::munmap(mapped, 1) == 0);
+  file.reset(::open(path.c_str(), O_RDWR | O_CLOEXEC));
+  CHECK(::flock(file.get(), LOCK_EX | LOCK_NB) == 0);
   supervisor.stop();
   CHECK(await_end().signal == SIGTERM);
-  CHECK(heap.back() == 'x');
 }
 
 TEST_CASE_METHOD(Contained, "children get the descriptor limit that was set for them") {

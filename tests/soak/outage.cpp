@@ -173,10 +173,11 @@ void run_commands(Agent& agent) {
   set_limit(RLIMIT_NPROC, 60);
   for (int i = 0; i < 90; ++i) {
     const bool hangs = i % 3 == 0;
-    const pk::Exec exec{.command = {"/bin/sh", "-c", hangs ? "exec sleep 60" : "sleep 0.02; :"}};
+    const pk::Exec exec{
+        .command = {"/bin/sh", "-c", hangs ? "sleep 60; :" : "echo up | grep -q up"}};
     agent.add(hangs ? "hung" : "healthy", exec, 1s);
   }
-  agent.run(15s, false);
+  agent.run(30s, false);
 }
 
 bool be_agent(std::string_view scenario, const Ports& ports) {

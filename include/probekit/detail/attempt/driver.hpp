@@ -43,6 +43,7 @@ class AttemptDriver {
   void join(const Attempt& whole) noexcept {
     state_->parent = AttemptAccess::state(whole);
     if (!state_->parent->is_excused()) return;
+    state_->excused_before_start = state_->parent->excused;
     excuse(own_stalls_.emplace(state_->parent->stalls->meter(), state_->started));
   }
 

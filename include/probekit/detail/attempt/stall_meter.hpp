@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include <probekit/duration.hpp>
 
@@ -32,6 +33,7 @@ class StallMeter {
   Duration beat(TimePoint now) noexcept {
     const Duration stall = current_stall(now);
     total_ += stall;
+    last_stall_ = stall;
     next_beat_ = now + interval_;
     return stall;
   }
@@ -41,6 +43,12 @@ class StallMeter {
     if (now <= next_beat_) return {};
     const Duration lateness = now - next_beat_;
     return lateness > std::max(interval_ / 2, resolution) ? lateness + interval_ : Duration{};
+  }
+
+  /// The longest that a stall can have kept an event waiting that is handled now. The heartbeat
+  /// may be before it or after it in this turn of the loop.
+  [[nodiscard]] Duration recent_stall(TimePoint now) const noexcept {
+    return std::max(last_stall_, current_stall(now));
   }
 
   /// All stalls so far. The difference between two readings is the stalls between them.
@@ -54,6 +62,7 @@ class StallMeter {
   TimePoint next_beat_{TimePoint::max()};
   Duration interval_{Duration::max()};
   Duration total_{};
+  Duration last_stall_{};
 };
 
 /// What a `StallMeter` shows of one try.
@@ -75,6 +84,12 @@ class TryStalls {
     return std::max(longest_, std::min(meter_->current_stall(now), now - started_));
   }
 
+  /// We make a move now. Gives how long our stalls may have kept the target waiting for it.
+  Duration delay_of_move(TimePoint now) noexcept {
+    const Duration before = std::exchange(total_at_move_, total(now));
+    return std::clamp(total_at_move_ - before, Duration::zero(), meter_->recent_stall(now));
+  }
+
   /// Notes a stall that ends now.
   void note(Duration stall, TimePoint now) noexcept {
     longest_ = std::max(longest_, std::min(stall, now - started_));
@@ -87,6 +102,7 @@ class TryStalls {
   const StallMeter* meter_{nullptr};
   TimePoint started_{};
   Duration total_before_{};
+  Duration total_at_move_{};
   Duration longest_{};
 };
 

@@ -86,7 +86,7 @@ class Exchange {
 
   Step proceed(const NetworkEvent& event, const Call& call, std::string_view output) {
     const auto& outcome = call.outcome();
-    if (!outcome) return output.empty() ? Step::read() : Step::send(std::string{output});
+    if (!outcome) return output.empty() ? Step::read() : Step::acknowledge(std::string{output});
     if (!call.connected() && outcome->reason != Reason::out_of_resources) {
       return on_dial_failed(event, Result::failure(outcome->reason, outcome->description));
     }

@@ -135,7 +135,7 @@ class Exchange {
   // `output` is what HTTP/2 has to send, if the reply is not over.
   Step advance(std::string_view output) {
     const auto go_on = [output] {
-      return output.empty() ? Step::read() : Step::send(std::string{output});
+      return output.empty() ? Step::read() : Step::acknowledge(std::string{output});
     };
     if (!reply_->has_head()) return reply_->progress() == Progress::failed ? recover() : go_on();
     if (!std::exchange(head_handled_, true)) {

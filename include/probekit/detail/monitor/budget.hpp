@@ -3,95 +3,111 @@
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 
 #include <probekit/detail/monitor/wait_queue.hpp>
 #include <probekit/detail/os/linux/resource_usage.hpp>
+#include <probekit/detail/os/posix/spare_processes.hpp>
 #include <probekit/duration.hpp>
 
 namespace probekit::detail::monitoring {
 
-/// How many attempts the process has room for. It goes by what is free, not by what an attempt is
-/// thought to cost, so the host's own use and other monitors are allowed for.
-class Budget {
+/// How many attempts there are descriptors for. It goes by what is free, so the host's own
+/// use and other monitors are allowed for.
+class DescriptorBudget {
  public:
-  /// As `MonitorOptions::max_in_flight`.
-  explicit Budget(std::size_t cap) noexcept : cap_{cap} {}
-
-  /// The room there is while `running` attempts are in flight. It measures only when they are many
-  /// or room is short, so a quiet monitor makes no system call for it.
-  AttemptCounts room(AttemptCounts running, TimePoint now) {
-    if (cap_ == 0) return {unlimited, unlimited};
+  /// It measures only when attempts are many or room is short, so a quiet monitor makes no system
+  /// call for it.
+  AttemptCounts room(AttemptCounts running, TimePoint now) noexcept {
     const bool outdated = starts_until_measure_ == 0 || now >= measured_at_ + lifetime;
-    if (outdated && running.all >= std::min(few, descriptor_room_)) {
-      measure_descriptors(running.all, now);
-    }
-    if (running.commands > 0 && now >= processes_expire_at_) revise_processes(now);
-    return {std::min(cap_, descriptor_room_), process_room_};
+    if (outdated && (running.all >= few || room_ < few * per_command)) measure(running, now);
+    return {room_ - std::min(room_, (per_command - 1) * running.commands), command_room_};
   }
 
   void note_start() noexcept { starts_until_measure_ -= starts_until_measure_ > 0 ? 1 : 0; }
 
-  /// An attempt found no resources, while `others` were in flight.
-  void note_shortage(bool of_command, AttemptCounts others, TimePoint now) noexcept {
-    if (cap_ == 0) return;
-    if (now >= measured_at_ + shortest_lifetime) measure_descriptors(others.all, now);
-    if (!of_command || others.commands == 0) return;
-    // A limit that we cannot read, or that others share. Our commands need room for children.
-    safe_process_room_ = std::clamp<std::size_t>(others.commands / 2, 1, process_room_);
-    fall_back(now);
+  /// Whether it was descriptors that an attempt could not get.
+  bool explains_shortage(AttemptCounts others, TimePoint now) noexcept {
+    if (now >= measured_at_ + shortest_lifetime) measure(others, now);
+    return free_ < few;
   }
-
-  /// A command that used to pass has failed. Beyond the room that was last known to be safe, that
-  /// is taken for a shortage: a shell that cannot fork tells so only by its exit code.
-  void note_new_failure(AttemptCounts others, TimePoint now) noexcept {
-    if (process_room_ > safe_process_room_ && others.commands >= safe_process_room_) fall_back(now);
-  }
-
-  /// How often commands have run out of processes.
-  [[nodiscard]] unsigned process_shortages() const noexcept { return process_shortages_; }
 
  private:
   static constexpr std::size_t few = 8;
-  /// The host keeps this part of the descriptors that attempts could have.
+  /// Two pipes and a pidfd.
+  static constexpr std::size_t per_command = 3;
+  /// The host keeps this part of the descriptors that it has not taken.
   static constexpr std::size_t reserve_fraction = 8;
   static constexpr Duration lifetime = std::chrono::seconds{1};
   static constexpr Duration shortest_lifetime = std::chrono::milliseconds{10};
-  static constexpr Duration process_lifetime = std::chrono::minutes{1};
 
-  void measure_descriptors(std::size_t running, TimePoint now) noexcept {
+  static std::size_t less_reserve(std::size_t count) noexcept {
+    return count - count / reserve_fraction;
+  }
+
+  void measure(AttemptCounts running, TimePoint now) noexcept {
     const auto [limit, open] = descriptor_usage();
-    const std::size_t free = limit - std::min(open, limit);
-    // An attempt that is still looking up a name holds no descriptor yet.
-    const std::size_t usable = free + std::min(running, limit - free);
-    descriptor_room_ = std::max<std::size_t>(usable - usable / reserve_fraction, 1);
+    free_ = limit - std::min(open, limit);
+    // A new command has no pidfd yet, and an attempt that is looking up a name has nothing.
+    const std::size_t usable = free_ + std::min(running.all + running.commands, limit - free_);
+    room_ = less_reserve(usable);
+    command_room_ = less_reserve(free_ + (per_command - 1) * running.commands) / per_command;
     // An attempt may take several, so measure again well before the free ones could be gone.
-    starts_until_measure_ = free / reserve_fraction + 1;
+    starts_until_measure_ = free_ / reserve_fraction + 1;
     measured_at_ = now;
   }
 
-  void fall_back(TimePoint now) noexcept {
-    process_room_ = safe_process_room_;
-    processes_expire_at_ = now + process_lifetime;
-    ++process_shortages_;
-  }
-
-  /// Half of the limit, since a command is often a shell and its child. Room that a shortage took
-  /// comes back by doubling.
-  void revise_processes(TimePoint now) {
-    const std::size_t most = std::max<std::size_t>(process_limit() / 2, 1);
-    process_room_ = process_room_ < most / 2 ? 2 * process_room_ : most;
-    if (process_room_ == most) safe_process_room_ = unlimited;
-    processes_expire_at_ = now + process_lifetime;
-  }
-
-  std::size_t cap_;
-  std::size_t descriptor_room_{unlimited};
+  std::size_t room_{unlimited};
+  std::size_t command_room_{unlimited};
+  std::size_t free_{unlimited};
   std::size_t starts_until_measure_{0};
   TimePoint measured_at_{TimePoint::min()};
-  std::size_t process_room_{unlimited};
-  std::size_t safe_process_room_{unlimited};
-  TimePoint processes_expire_at_{TimePoint::min()};
-  unsigned process_shortages_{0};
+};
+
+/// How many commands a monitor may run at once. It begins at half of the limit that can be read,
+/// since a command is often a shell and its child, and is corrected by what happens.
+class ProcessBudget {
+ public:
+  std::size_t room(std::size_t running, TimePoint now) {
+    if (running > 0 && now >= read_limit_at_) {
+      most_ = std::max<std::size_t>(process_limit() / 2, 1);
+      read_limit_at_ = now + limit_lifetime;
+    }
+    if (learned_ < most_ && 2 * running >= learned_ && now >= grow_at_) {
+      if (has_spare_processes(std::max(running, needed_by_one))) learned_ += learned_ / 8 + 1;
+      grow_at_ = now + growth_interval;
+    }
+    return std::min(most_, learned_);
+  }
+
+  /// How often the room has been cut.
+  [[nodiscard]] std::uint32_t cuts() const noexcept { return cuts_; }
+
+  /// Processes ran out while `others` were running.
+  void cut(std::size_t others, TimePoint now) noexcept {
+    learned_ = std::clamp<std::size_t>(others * 3 / 4, 1, learned_);
+    grow_at_ = now + growth_interval;
+    ++cuts_;
+  }
+
+  /// Whether so many commands could have used up the processes.
+  [[nodiscard]] bool is_tight(std::size_t running) const noexcept {
+    return running * needed_by_one > std::min(most_, learned_);
+  }
+
+  [[nodiscard]] static bool is_exhausted() noexcept { return !has_spare_processes(needed_by_one); }
+
+ private:
+  /// A shell and a long pipeline.
+  static constexpr std::size_t needed_by_one = 6;
+  static constexpr Duration limit_lifetime = std::chrono::minutes{1};
+  static constexpr Duration growth_interval = std::chrono::seconds{1};
+
+  std::size_t most_{unlimited};
+  std::size_t learned_{unlimited};
+  TimePoint read_limit_at_{TimePoint::min()};
+  TimePoint grow_at_{};
+  std::uint32_t cuts_{0};
 };
 
 }  // namespace probekit::detail::monitoring

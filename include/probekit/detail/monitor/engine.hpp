@@ -13,7 +13,7 @@
 #include <probekit/detail/async/clock.hpp>
 #include <probekit/detail/attempt/driver.hpp>
 #include <probekit/detail/attempt/stall_meter.hpp>
-#include <probekit/detail/monitor/budget.hpp>
+#include <probekit/detail/monitor/admission.hpp>
 #include <probekit/detail/monitor/entry.hpp>
 #include <probekit/detail/monitor/event_queue.hpp>
 #include <probekit/detail/monitor/executors.hpp>
@@ -42,7 +42,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
         clock_{&service_of<Clock>(executor)},
         targets_{options},
         events_{options},
-        budget_{options.max_in_flight},
+        admission_{options.max_in_flight},
         excuse_stalls_{options.excuse_stalls} {
     if (const auto* const plain = plain_executor(executor)) context_ = &plain->context();
   }
@@ -198,7 +198,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
   [[nodiscard]] MonitorStatus load() noexcept {
     return {.in_flight = running_.size(),
             .backlog = targets_.queue().size(),
-            .behind = punctuality_.is_behind()};
+            .behind = punctuality_.is_behind(),
+            .lateness = punctuality_.lateness()};
   }
 
   void review_backlog(TimePoint time) noexcept {
@@ -215,7 +216,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   bool start_queued(Lock& held, TimePoint time) {
     WaitQueue& queue = targets_.queue();
     while (queue.size() != 0) {
-      Queued* const next = queue.next(budget_.room(queue.running(), time));
+      Queued* const next = queue.next(admission_.room(queue.running(), time));
       if (next == nullptr) break;
       if (starts_left_ == 0) return true;
       --starts_left_;
@@ -226,7 +227,6 @@ class Engine : public std::enable_shared_from_this<Engine> {
       probe.attempt = &running_.back();
       queue.erase(probe);
       queue.note_start(probe.demand);
-      budget_.note_start();
       punctuality_.note_wait(probe.due, probe.worker.period(), time);
       probe.worker.begin(now());
       launch(held, std::prev(running_.end()));
@@ -239,7 +239,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
     const AttemptOptions options = attempt->probe->options;
     ++attempt->tries;
     attempt->timeout = options.timeout;
-    attempt->process_shortages_before = budget_.process_shortages();
+    admission_.note_try(*attempt);
     meter_.watch(options.timeout, started);
     attempt->stalls = TryStalls{meter_, started};
 
@@ -271,7 +271,9 @@ class Engine : public std::enable_shared_from_this<Engine> {
     if (is_stale(*attempt)) return discard(attempt);
     ScheduledProbe& probe = *attempt->probe;
     const TimePoint ended = now();
-    if (was_crowded_out(*attempt, result, ended)) return postpone(attempt);
+    const Crowding crowding = admission_.judge(*attempt, result, targets_.queue().running(), ended);
+    if (crowding == Crowding::certain) return postpone(attempt);
+    if (crowding == Crowding::suspected) return launch(held, attempt);
     if (excuse_stalls_) probe.excuse.apply(result, attempt->stalls, attempt->timeout, ended);
     if (result.status == Status::unknown && attempt->tries < max_tries)
       return launch(held, attempt);
@@ -287,21 +289,6 @@ class Engine : public std::enable_shared_from_this<Engine> {
     probe.last.progress = judgement.decision.progress;
     const Changes changes = probe.entry->state.apply(probe.kind, judgement, ended);
     events_.push(*probe.entry, changes, JudgedAttempt{probe.kind, std::move(result), judgement});
-  }
-
-  /// Whether our other attempts had taken what this one needed, so that it only has to wait.
-  bool was_crowded_out(const RunningAttempt& attempt, const Result& result, TimePoint time) {
-    const bool command_failed = attempt.demand.command && result.reason == Reason::exit_code;
-    if (!command_failed && result.reason != Reason::out_of_resources) return false;
-    AttemptCounts others = targets_.queue().running();
-    --others.all;
-    others.commands -= attempt.demand.command ? 1 : 0;
-    if (command_failed) {
-      if (attempt.probe->last.status == Status::success) budget_.note_new_failure(others, time);
-      return budget_.process_shortages() != attempt.process_shortages_before;
-    }
-    budget_.note_shortage(attempt.demand.command, others, time);
-    return !has_room(attempt.demand, others, budget_.room(others, time));
   }
 
   void postpone(RunningAttempts::iterator attempt) noexcept {
@@ -334,7 +321,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   asio::io_context* context_{nullptr};  // If the executor shows it.
   TargetTable targets_;
   EventQueue events_;
-  Budget budget_;
+  Admission admission_;
   Punctuality punctuality_;
   RunningAttempts running_;
   RunningAttempts spare_attempts_;

@@ -32,7 +32,7 @@ struct RunningAttempt {
   Duration timeout{};
   Demand demand{};
   int tries{0};
-  unsigned process_shortages_before{0};
+  std::uint32_t process_cuts_before{0};
 };
 
 /// What snapshots tell of a probe's latest attempt.

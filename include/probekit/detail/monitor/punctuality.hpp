@@ -11,10 +11,12 @@ namespace probekit::detail::monitoring {
 class Punctuality {
  public:
   [[nodiscard]] bool is_behind() const noexcept { return behind_; }
+  [[nodiscard]] Duration lateness() const noexcept { return lateness_; }
 
   /// A probe of this period that fell due at `due` has had to wait until `now`.
   void note_wait(TimePoint due, Duration period, TimePoint now) noexcept {
     if (now - due <= std::max(period / 2, least_lateness)) return;
+    lateness_ = std::max(lateness_, now - due);
     // The same probe will be late again within a period, unless the trouble is over.
     late_until_ = std::max(late_until_, now + std::clamp(period, shortest_calm, longest_calm));
   }
@@ -24,6 +26,7 @@ class Punctuality {
     if (!has_work) late_until_ = TimePoint::min();
     const bool was_behind = behind_;
     behind_ = now < late_until_;
+    if (!behind_) lateness_ = {};
     return behind_ != was_behind;
   }
 
@@ -50,6 +53,7 @@ class Punctuality {
   TimePoint late_until_{TimePoint::min()};
   TimePoint turn_due_{TimePoint::max()};
   Duration patience_{std::chrono::seconds{10}};
+  Duration lateness_{};
   bool behind_{false};
 };
 

@@ -110,6 +110,7 @@ class NetworkAttempt final : public PendingIo, public std::enable_shared_from_th
       case Action::send:
         if (!connection_ || connection_->is_handshaking())
           return refuse("send before it is connected");
+        if (step.awaited) note_move();
         if (!step.bytes.empty()) connection_->send(std::move(step.bytes));
         return;
       case Action::start_tls:
@@ -241,7 +242,7 @@ class NetworkAttempt final : public PendingIo, public std::enable_shared_from_th
 
   /// True if the connection is still the same afterwards.
   bool write(Connection& connection) {
-    note_move();
+    if (connection.is_handshaking() || connection.awaits_room()) note_move();
     const Connection::Written written = connection.write();
     if (written == Connection::Written::part) {
       return is_waiting(

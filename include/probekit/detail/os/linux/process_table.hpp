@@ -19,17 +19,14 @@
 
 namespace probekit::detail {
 
-// The subreaper calls these two, so they keep to the rules in release_memory.hpp.
-#pragma GCC visibility push(hidden)
-
 /// True until we have reaped it. So long, its id can pass to no other process, group or session.
 inline bool is_our_child(pid_t pid) noexcept {
-  siginfo_t info;
-  return ::syscall(SYS_waitid, P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT, nullptr) == 0;
+  siginfo_t info{};
+  return ::waitid(P_PID, static_cast<id_t>(pid), &info, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
 /// Visits the next hundred or so processes that `proc`, a descriptor of /proc, lists. False at the
-/// end.
+/// end. It allocates nothing, so the subreaper can call it.
 template <std::invocable<pid_t> Visit>
 bool visit_next_processes(int proc, const Visit& visit) noexcept {
   alignas(dirent64) char entries[4096];  // NOLINT(*-avoid-c-arrays)
@@ -46,8 +43,6 @@ bool visit_next_processes(int proc, const Visit& visit) noexcept {
   }
   return size > 0;
 }
-
-#pragma GCC visibility pop
 
 /// Kills a process that was seen in `session`, unless its id has since passed to a stranger.
 inline void kill_session_member(pid_t pid, pid_t session) noexcept {

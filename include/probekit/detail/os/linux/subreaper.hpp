@@ -10,16 +10,16 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
+#include <ctime>
 
 #include <probekit/detail/os/linux/calls.hpp>
 #include <probekit/detail/os/linux/process_table.hpp>
-#include <probekit/detail/os/linux/release_memory.hpp>
+#include <probekit/detail/os/linux/shared_mappings.hpp>
 #include <probekit/detail/os/posix/descriptor.hpp>
 #include <probekit/detail/os/posix/spawn.hpp>
 
@@ -31,8 +31,7 @@ struct ProcessEnd {
   int status;
 };
 
-// All in here but `start` keeps to the rules in release_memory.hpp.
-#pragma GCC visibility push(hidden)
+// It is a fork of a program with threads, so it neither allocates nor takes a lock.
 namespace subreaper {
 
 /// Where the subreaper keeps its end of the socket.
@@ -40,17 +39,16 @@ inline constexpr int host_socket = 0;
 
 /// Waits for one of `signals`. False after a second without any, if `briefly`.
 inline bool await_signal(const sigset_t& signals, bool briefly) noexcept {
-  const long second[] = {1, 0};  // NOLINT(*-avoid-c-arrays): the kernel's timespec
-  return ::syscall(SYS_rt_sigtimedwait, &signals, nullptr, briefly ? second : nullptr,
-                   long{NSIG / 8}) > 0;
+  const timespec second{.tv_sec = 1, .tv_nsec = 0};
+  return ::sigtimedwait(&signals, nullptr, briefly ? &second : nullptr) > 0;
 }
 
 /// Passes on the signals that the host has sent. False if it has closed the socket.
 inline bool forward_signals(pid_t command) noexcept {
   unsigned char signal = 0;
-  long count = 0;
-  while ((count = ::syscall(SYS_read, host_socket, &signal, sizeof signal)) > 0) {
-    ::syscall(SYS_kill, command, int{signal});
+  ssize_t count = 0;
+  while ((count = ::read(host_socket, &signal, sizeof signal)) > 0) {
+    ::kill(command, int{signal});
   }
   return count != 0;
 }
@@ -58,32 +56,30 @@ inline bool forward_signals(pid_t command) noexcept {
 /// Reaps orphans. True if the command has ended too, which is left unreaped.
 inline bool reap_orphans(pid_t command, ProcessEnd& end) noexcept {
   while (true) {
-    siginfo_t info;
-    info.si_pid = 0;
-    ::syscall(SYS_waitid, P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT, nullptr);
+    siginfo_t info{};
+    ::waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT);
     if (info.si_pid == 0) return false;
     if (info.si_pid == command) {
       end.code = info.si_code;
       end.status = info.si_status;
       return true;
     }
-    ::syscall(SYS_wait4, info.si_pid, nullptr, 0, nullptr);
+    reap(info.si_pid);
   }
 }
 
 /// Kills each child, and its group, which no fork can outrun. False if there is none that we may.
 inline bool kill_children() noexcept {
-  const auto proc = static_cast<int>(::syscall(SYS_openat, AT_FDCWD, "/proc", O_RDONLY));
+  const Descriptor proc{::open("/proc", O_RDONLY | O_CLOEXEC)};
   bool killed = false;
   const auto kill_if_child = [&killed](pid_t pid) {
     if (!is_our_child(pid)) return;
-    if (::syscall(SYS_kill, pid, SIGKILL) == 0) killed = true;
-    const long group = ::syscall(SYS_getpgid, pid);
-    if (group > 1) ::syscall(SYS_kill, -group, SIGKILL);
+    if (::kill(pid, SIGKILL) == 0) killed = true;
+    const pid_t group = ::getpgid(pid);
+    if (group > 1) ::kill(-group, SIGKILL);
   };
-  while (visit_next_processes(proc, kill_if_child)) {
+  while (visit_next_processes(proc.get(), kill_if_child)) {
   }
-  ::syscall(SYS_close, proc);
   return killed;
 }
 
@@ -91,8 +87,8 @@ inline bool kill_children() noexcept {
 inline void kill_descendants(const sigset_t& signals) noexcept {
   constexpr int patience_seconds = 10;  // For one that is stuck in the kernel.
   for (int waited = 0; waited < patience_seconds;) {
-    long reaped = 0;
-    while ((reaped = ::syscall(SYS_wait4, -1, nullptr, WNOHANG, nullptr)) > 0) waited = 0;
+    pid_t reaped = 0;
+    while ((reaped = ::waitpid(-1, nullptr, WNOHANG)) > 0) waited = 0;
     if (reaped < 0 || !kill_children()) return;
     if (!await_signal(signals, true)) ++waited;
   }
@@ -109,6 +105,7 @@ inline Spawned start(SpawnPlan plan, int socket) noexcept {
   const Spawned command = ready ? spawn_process(plan) : Spawned{.error = errno};
   ::dup2(socket, host_socket);
   ::closefrom(host_socket + 1);
+  unmap_shared_mappings();
   [[maybe_unused]] const int moved = ::chdir("/");
   ::fcntl(host_socket, F_SETOWN, ::getpid());
   ::fcntl(host_socket, F_SETFL, O_NONBLOCK | O_ASYNC);
@@ -123,25 +120,21 @@ inline Spawned start(SpawnPlan plan, int socket) noexcept {
   ::sigaddset(&signals, SIGCHLD);
   ::sigaddset(&signals, SIGIO);
   const Spawned command = start(plan, socket);
-  ::syscall(SYS_write, host_socket, &command, sizeof command);
+  ::send(host_socket, &command, sizeof command, quiet_send_flags);
   if (command.error == 0) {
     ProcessEnd end{.code = CLD_KILLED, .status = SIGKILL};
-    release_memory();
     // The socket does not tell of the host's death while a forked copy holds it open.
-    while (::syscall(SYS_getppid) == host && forward_signals(command.pid) &&
-           !reap_orphans(command.pid, end)) {
+    while (::getppid() == host && forward_signals(command.pid) && !reap_orphans(command.pid, end)) {
       await_signal(signals, false);
     }
-    ::syscall(SYS_kill, -command.pid, SIGKILL);
+    ::kill(-command.pid, SIGKILL);
     kill_descendants(signals);
-    ::syscall(SYS_write, host_socket, &end, sizeof end);
+    ::send(host_socket, &end, sizeof end, quiet_send_flags);
   }
-  // At an exit, Valgrind would run the C library's clean-up on the released memory.
-  while (true) ::syscall(SYS_kill, ::syscall(SYS_getpid), SIGKILL);
+  ::_exit(0);
 }
 
 }  // namespace subreaper
-#pragma GCC visibility pop
 
 /// The host's side of a subreaper.
 class Subreaper {
@@ -183,8 +176,7 @@ class Subreaper {
   static Spawned fork_and_run(const SpawnPlan& plan, int socket) noexcept {
     const BlockedSignals blocked;
     const pid_t host = ::getpid();
-    // `_Fork` runs none of the host's fork handlers.
-    const pid_t pid = is_sanitized ? ::fork() : ::_Fork();
+    const pid_t pid = ::fork();
     if (pid == 0) subreaper::run(plan, socket, host);
     return pid < 0 ? Spawned{.error = errno} : Spawned{.pid = pid};
   }

@@ -4,7 +4,6 @@
 // enter a namespace; `vfork` can, and costs a large host no more than a small one.
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -20,6 +19,7 @@
 #include <optional>
 
 #include <probekit/detail/os/linux/calls.hpp>
+#include <probekit/detail/os/posix/blocked_signals.hpp>
 #include <probekit/detail/os/posix/descriptor.hpp>
 
 namespace probekit::detail {
@@ -64,22 +64,6 @@ inline bool reap(pid_t pid, int flags = 0) noexcept {
   } while (reaped < 0 && errno == EINTR);
   return reaped != 0;
 }
-
-/// Keeps the host's signal handlers from running in a new child.
-class BlockedSignals {
- public:
-  BlockedSignals() noexcept {
-    sigset_t all{};
-    ::sigfillset(&all);
-    ::pthread_sigmask(SIG_SETMASK, &all, &before_);
-  }
-  BlockedSignals(const BlockedSignals&) = delete;
-  BlockedSignals& operator=(const BlockedSignals&) = delete;
-  ~BlockedSignals() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
 
 /// Waits for a child's report on a start. False if it closed the descriptor without one.
 inline bool read_report(int descriptor, Spawned& report) noexcept {

@@ -2,9 +2,9 @@
 
 #include <pthread.h>
 
-#include <csignal>
 #include <utility>
 
+#include <probekit/detail/os/posix/blocked_signals.hpp>
 #include <probekit/detail/util/callback.hpp>
 
 namespace probekit::detail {
@@ -19,13 +19,9 @@ inline int run_detached(Callback<> work) {
     return nullptr;
   };
   auto* const task = new Callback<>(std::move(work));
-  sigset_t all{};
-  sigset_t before{};
-  ::sigfillset(&all);
-  ::pthread_sigmask(SIG_SETMASK, &all, &before);
+  const BlockedSignals blocked;
   pthread_t thread{};
   const int error = ::pthread_create(&thread, nullptr, run, task);
-  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (error != 0) {
     delete task;
     return error;
