@@ -12,6 +12,7 @@ option(PROBEKIT_BUILD_CLI "Build the probekit command" ${PROBEKIT_BUILD_EXAMPLES
 option(PROBEKIT_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(PROBEKIT_BUILD_FUZZERS "Build the libFuzzer targets (needs Clang)" OFF)
 option(PROBEKIT_USE_BOOST_ASIO "Run on Boost.Asio instead of standalone Asio" OFF)
+option(PROBEKIT_SEPARATE_COMPILATION "Compile each component once, as a static library" OFF)
 option(PROBEKIT_STATIC "Look for static libraries only" OFF)
 option(PROBEKIT_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 

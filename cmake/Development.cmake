@@ -25,6 +25,19 @@ function(probekit_warnings target)
   endif()
 endfunction()
 
+if(PROBEKIT_SEPARATE_COMPILATION)
+  foreach(component IN LISTS probekit_ALL_COMPONENTS)
+    probekit_warnings(probekit_${component})
+    set_target_properties(probekit_${component} PROPERTIES
+      CXX_STANDARD 20 CXX_EXTENSIONS OFF EXPORT_COMPILE_COMMANDS ON)
+  endforeach()
+endif()
+
+# Has these targets use the library as headers alone, even with PROBEKIT_SEPARATE_COMPILATION.
+function(probekit_header_only)
+  set_target_properties(${ARGN} PROPERTIES _probekit_header_only ON)
+endfunction()
+
 # Makes <asio/NAME.hpp> and asio::NAME mean Boost's.
 if(PROBEKIT_USE_BOOST_ASIO)
   find_path(probekit_boost_INCLUDE_DIR boost/asio.hpp HINTS ${Boost_INCLUDE_DIRS} REQUIRED)

@@ -13,7 +13,7 @@ write_basic_package_version_file(package/probekitConfigVersion.cmake
 
 install(DIRECTORY include/probekit TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
-install(FILES cmake/probekitComponents.cmake
+install(FILES cmake/probekitCompile.cmake cmake/probekitComponents.cmake
   "${PROJECT_BINARY_DIR}/package/probekitConfig.cmake"
   "${PROJECT_BINARY_DIR}/package/probekitConfigVersion.cmake"
   DESTINATION "${package_dir}")

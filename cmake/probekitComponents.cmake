@@ -1,6 +1,8 @@
 # Defines the probekit:: targets. The source tree and the installed package share this file, so
 # both look for dependencies in the same way, and only for those that a component needs.
 
+include("${CMAKE_CURRENT_LIST_DIR}/probekitCompile.cmake")
+
 # In order: each component includes those before it.
 set(probekit_ALL_COMPONENTS core tls grpc http manifest)
 
@@ -165,6 +167,9 @@ macro(probekit_define_components last include_dir scope)
         if(PROBEKIT_USE_BOOST_ASIO)
           target_compile_definitions(probekit::core INTERFACE PROBEKIT_USE_BOOST_ASIO)
         endif()
+      endif()
+      if(PROBEKIT_SEPARATE_COMPILATION)
+        _probekit_compile(${_probekit_name})
       endif()
     endif()
     if(_probekit_name STREQUAL "${last}")
