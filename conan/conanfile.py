@@ -19,6 +19,8 @@ DEPENDENCIES = {
 }
 OPTIONAL = list(DEPENDENCIES)[1:]
 BOOST = "boost/[>=1.81 <2]"
+# With separate compilation, these build the libraries in the consumer's tree, with its flags.
+BUILD_MODULES = ["cmake/probekitCompile.cmake", "conan/compile_components.cmake"]
 
 
 class ProbekitConan(ConanFile):
@@ -30,8 +32,10 @@ class ProbekitConan(ConanFile):
     settings = "os", "arch", "compiler", "build_type"
     options = {f"with_{component}": [True, False] for component in OPTIONAL}
     options["use_boost_asio"] = [True, False]
+    options["separate_compilation"] = [True, False]
     default_options = {f"with_{component}": True for component in OPTIONAL}
     default_options["use_boost_asio"] = False
+    default_options["separate_compilation"] = False
     no_copy_source = True
 
     @property
@@ -53,7 +57,7 @@ class ProbekitConan(ConanFile):
         self.version = re.findall(r'version = "(.+)"', header)[0]
 
     def export_sources(self) -> None:
-        for pattern in ("LICENSE", "include/*"):
+        for pattern in ("LICENSE", "include/*", *BUILD_MODULES):
             copy(self, pattern, self._checkout, self.export_sources_folder, excludes="build")
 
     def layout(self) -> None:
@@ -76,7 +80,8 @@ class ProbekitConan(ConanFile):
 
     def package(self) -> None:
         copy(self, "LICENSE", self.source_folder, os.path.join(self.package_folder, "licenses"))
-        copy(self, "include/*.hpp", self.source_folder, self.package_folder)
+        for pattern in ("include/*.hpp", "include/*.ipp", *BUILD_MODULES):
+            copy(self, pattern, self.source_folder, self.package_folder)
 
     def package_info(self) -> None:
         self.cpp_info.set_property("cmake_file_name", "probekit")
@@ -97,3 +102,5 @@ class ProbekitConan(ConanFile):
                 component.requires = [*before, f"{package}::{package}"]
             before = [name]
         self.cpp_info.components["core"].system_libs = ["pthread"]
+        if getattr(self.options, "separate_compilation"):
+            self.cpp_info.set_property("cmake_build_modules", BUILD_MODULES)

@@ -5,9 +5,14 @@ project(consumer LANGUAGES CXX)
 set(COMPONENT manifest CACHE STRING "The component to ask for")
 set(GIT_URL "" CACHE STRING "Where to fetch probekit from; empty to find an installed one")
 option(ON_BOOST "Use Boost.Asio" OFF)
+option(SEPARATE "Use separate compilation" OFF)
 
 if(ON_BOOST)
   set(PROBEKIT_USE_BOOST_ASIO ON)
+endif()
+
+if(SEPARATE)
+  set(PROBEKIT_SEPARATE_COMPILATION ON)
 endif()
 
 if(GIT_URL)
