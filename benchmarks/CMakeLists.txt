@@ -66,6 +66,7 @@ set_target_properties(count_allocations PROPERTIES
 probekit_warnings(count_allocations)
 add_dependencies(benchmarks count_allocations)
 
-# The harness times these two, by their commands in the compilation database.
-add_library(build_cost OBJECT EXCLUDE_FROM_ALL build_cost/with_asio.cpp build_cost/with_probekit.cpp)
-target_link_libraries(build_cost PRIVATE probekit::core)
+# The harness times these, by their commands in the compilation database.
+add_library(build_cost OBJECT EXCLUDE_FROM_ALL build_cost/with_asio.cpp build_cost/with_probekit.cpp
+  build_cost/asio_alone.cpp build_cost/service_test.cpp)
+target_link_libraries(build_cost PRIVATE probekit::http)
