@@ -13,6 +13,7 @@ if(TARGET probekit_llhttp)
   add_executable(http_loose_llhttp reply_test.cpp)
   target_link_libraries(http_loose_llhttp
     PRIVATE probekit::grpc loose_llhttp test_support Catch2::Catch2WithMain)
+  probekit_header_only(http_loose_llhttp) # The compiled component would bring the strict llhttp.
   set_target_properties(http_loose_llhttp PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   add_test(NAME http.loose_llhttp COMMAND http_loose_llhttp)
   add_dependencies(test_http http_loose_llhttp)

@@ -19,6 +19,7 @@ function(must_compile name)
   target_link_libraries(released_${name}
     PRIVATE probekit::probekit Catch2::Catch2 CLI11::CLI11 nlohmann_json::nlohmann_json)
   probekit_warnings(released_${name})
+  probekit_header_only(released_${name})
   target_compile_options(released_${name} PRIVATE -Werror -fsyntax-only)
   set_target_properties(released_${name} PROPERTIES UNITY_BUILD ON)
   add_dependencies(released released_${name})

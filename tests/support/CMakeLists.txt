@@ -12,6 +12,7 @@ probekit_warnings(test_support)
 add_library(test_operator_new OBJECT operator_new.cpp)
 target_link_options(test_operator_new INTERFACE "LINKER:--wrap=aligned_alloc")
 # Some Asio releases overlook libc++'s aligned_alloc, and then cannot be told from other callers.
-target_compile_definitions(test_operator_new
-  INTERFACE ASIO_HAS_STD_ALIGNED_ALLOC=1 BOOST_ASIO_HAS_STD_ALIGNED_ALLOC=1)
+# The compiled components must agree with the tests, so all get this.
+set_property(TARGET probekit::core APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS
+  ASIO_HAS_STD_ALIGNED_ALLOC=1 BOOST_ASIO_HAS_STD_ALIGNED_ALLOC=1)
 probekit_warnings(test_operator_new)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <probekit/detail/tls/session.hpp>
 #include <probekit/prober.hpp>
 #include <probekit/tcp_socket.hpp>
 #include <probekit/tls.hpp>

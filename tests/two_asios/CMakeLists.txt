@@ -10,6 +10,7 @@ foreach(kind IN ITEMS standalone boost)
   # The check of symbols reads each function's references from its own section.
   target_compile_options(agent_on_${kind} PRIVATE -O0 -ffunction-sections -fdata-sections)
   probekit_warnings(agent_on_${kind})
+  probekit_header_only(agent_on_${kind})
 endforeach()
 target_compile_definitions(agent_on_boost PRIVATE PROBEKIT_USE_BOOST_ASIO)
 target_include_directories(agent_on_boost SYSTEM PRIVATE "${probekit_boost_INCLUDE_DIR}")
@@ -19,6 +20,7 @@ add_executable(test_two_asios main.cpp)
 target_link_libraries(test_two_asios
   PRIVATE agent_on_standalone agent_on_boost probekit::probekit test_support)
 probekit_warnings(test_two_asios)
+probekit_header_only(test_two_asios)
 add_test(NAME two_asios COMMAND test_two_asios)
 set_tests_properties(two_asios PROPERTIES TIMEOUT 120)
 
