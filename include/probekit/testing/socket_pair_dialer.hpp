@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <probekit/detail/os/linux/calls.hpp>
+#include <probekit/detail/os/posix/socket.hpp>
 #include <probekit/dialer.hpp>
 
 namespace probekit::testing::inline PROBEKIT_ASIO_NAMESPACE {
@@ -37,7 +38,7 @@ class SocketPairDialer {
     Peer& peer = shared_->peers[connection];
     std::array<char, 4096> buffer{};
     while (true) {
-      const ssize_t count = ::recv(peer.socket.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
+      const ssize_t count = detail::receive_some(peer.socket.get(), buffer);
       if (count <= 0) return peer.received;
       peer.received.append(buffer.data(), static_cast<std::size_t>(count));
     }
@@ -70,9 +71,9 @@ class SocketPairDialer {
 
   AsioErrorCode reply_on(const detail::Descriptor& socket) const {
     const std::string& reply = shared_->reply;
-    const ssize_t sent = ::send(socket.get(), reply.data(), reply.size(), detail::quiet_send_flags);
+    const ssize_t sent = detail::send_some(socket.get(), reply);
     if (std::cmp_not_equal(sent, reply.size())) return asio::error::message_size;
-    ::shutdown(socket.get(), SHUT_WR);
+    detail::shut_down_sending(socket.get());
     return {};
   }
 

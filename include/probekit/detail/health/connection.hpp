@@ -1,10 +1,7 @@
 #pragma once
 
-#include <sys/socket.h>
-
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -16,6 +13,7 @@
 #include <probekit/detail/health/routes.hpp>
 #include <probekit/detail/os/linux/calls.hpp>
 #include <probekit/detail/os/posix/pollable.hpp>
+#include <probekit/detail/os/posix/socket.hpp>
 #include <probekit/health_options.hpp>
 #include <probekit/timer.hpp>
 
@@ -52,8 +50,8 @@ class Connection {
   Need advance(Site& site, std::size_t steps) {
     if (phase_ == Phase::replying) return send(steps);
     std::array<char, 4096> buffer{};
-    const ssize_t size = ::recv(socket_.get(), buffer.data(), buffer.size(), 0);
-    if (size < 0 && can_wait()) return Pollable::readable;
+    const ssize_t size = receive_some(socket_.get(), buffer);
+    if (size < 0 && would_block()) return Pollable::readable;
     if (size <= 0) return std::nullopt;
     last_byte_ = timer_.now();
     const std::string_view bytes{buffer.data(), static_cast<std::size_t>(size)};
@@ -64,8 +62,6 @@ class Connection {
   // Closing with unread bytes would reset the connection, and could destroy the reply on its way.
   // So we end our direction, and discard until the client ends its own.
   enum class Phase : std::uint8_t { reading, replying, discarding };
-
-  static bool can_wait() noexcept { return errno == EAGAIN || errno == EINTR; }
 
   Need read(Site& site, std::string_view bytes, std::size_t steps) {
     if (request_.feed(bytes) == RequestReader::State::reading) return Pollable::readable;
@@ -79,8 +75,8 @@ class Connection {
     for (; steps > 0 && !response_->done(); --steps) {
       if (const std::string_view bytes = response_->next(); !bytes.empty()) {
         reset_on_close(response_->ends_by_closing());
-        const ssize_t size = ::send(socket_.get(), bytes.data(), bytes.size(), quiet_send_flags);
-        if (size < 0) return can_wait() ? Need{Pollable::writable} : std::nullopt;
+        const ssize_t size = send_some(socket_.get(), bytes);
+        if (size < 0) return would_block() ? Need{Pollable::writable} : std::nullopt;
         response_->consume(static_cast<std::size_t>(size));
       }
       last_byte_ = last_progress_ = timer_.now();
@@ -88,16 +84,14 @@ class Connection {
     if (!response_->done()) return Pollable::writable;
     response_.reset();
     reset_on_close(false);
-    ::shutdown(socket_.get(), SHUT_WR);
+    shut_down_sending(socket_.get());
     phase_ = Phase::discarding;
     return Pollable::readable;
   }
 
   // A body without a length that is cut short must not pass for a whole one.
   void reset_on_close(bool on) noexcept {
-    if (std::exchange(resets_on_close_, on) == on) return;
-    const linger option{.l_onoff = on ? 1 : 0, .l_linger = 0};
-    ::setsockopt(socket_.get(), SOL_SOCKET, SO_LINGER, &option, sizeof option);
+    if (std::exchange(resets_on_close_, on) != on) reset_at_close(socket_.get(), on);
   }
 
   Need discard(std::string_view bytes) noexcept {

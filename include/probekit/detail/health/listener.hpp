@@ -21,6 +21,7 @@
 #include <probekit/detail/net/binding.hpp>
 #include <probekit/detail/os/linux/calls.hpp>
 #include <probekit/detail/os/posix/pollable.hpp>
+#include <probekit/detail/os/posix/socket.hpp>
 #include <probekit/detail/util/on_unwind.hpp>
 #include <probekit/health_options.hpp>
 #include <probekit/timer.hpp>
@@ -47,15 +48,12 @@ inline Expected<BoundSocket> bind_and_listen(const std::string& address, std::ui
     return Error{"address must be an IP address or localhost, not " + quote(address)};
   }
   const Endpoint endpoint = addresses.front().with_port(port);
-  const int on = 1;
   BoundSocket bound;
   int error = open_socket(endpoint.protocol().family(), SOCK_STREAM, bound.socket);
   const int socket = bound.socket.get();
-  if (error == 0 && ::setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0) {
-    error = errno;
-  }
+  if (error == 0) error = reuse_address(socket);
   if (error == 0) error = bind_port(bound.socket, endpoint, bound.port);
-  if (error == 0 && ::listen(socket, SOMAXCONN) != 0) error = errno;
+  if (error == 0) error = start_listening(socket);
   if (error == 0) return bound;
   return Error{"cannot listen on " + quote(address) + " port " + std::to_string(port) + ": " +
                error_text(error)};

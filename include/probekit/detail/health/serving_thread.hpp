@@ -1,13 +1,11 @@
 #pragma once
 
-#include <pthread.h>
-
 #include <concepts>
-#include <csignal>
 #include <exception>
 #include <thread>
 
 #include <probekit/detail/async/asio.hpp>
+#include <probekit/detail/os/posix/blocked_signals.hpp>
 #include <probekit/error.hpp>
 
 namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE {
@@ -45,13 +43,8 @@ class ServingThread {
 
   /// Runs the context until its work ends. The thread takes none of the host program's signals.
   Expected<void> start() {
-    sigset_t all{};
-    sigset_t before{};
-    ::sigfillset(&all);
-    ::pthread_sigmask(SIG_SETMASK, &all, &before);
-    Expected<void> started = catching([this] { thread_ = std::thread{[this] { run(); }}; });
-    ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
-    return started;
+    const BlockedSignals blocked;
+    return catching([this] { thread_ = std::thread{[this] { run(); }}; });
   }
 
  private:

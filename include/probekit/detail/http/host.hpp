@@ -2,10 +2,7 @@
 
 // The host part of a URL, and the Host header.
 
-#include <arpa/inet.h>
-
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -13,6 +10,7 @@
 
 #include <probekit/detail/http/percent.hpp>
 #include <probekit/detail/http/punycode.hpp>
+#include <probekit/detail/os/posix/socket.hpp>
 #include <probekit/error.hpp>
 
 namespace probekit::detail::http {
@@ -39,9 +37,7 @@ inline HostAndPort split_host(std::string_view host) {
 
 inline bool is_ipv6_with_optional_zone(std::string_view text) {
   const std::string address{text.substr(0, text.find('%'))};
-  std::array<unsigned char, 16> bytes{};
-  return address.size() + 1 != text.size() &&
-         ::inet_pton(AF_INET6, address.c_str(), bytes.data()) == 1;
+  return address.size() + 1 != text.size() && is_address_of(AF_INET6, address);
 }
 
 // An escape may spell a percent sign or a non-ASCII byte, and in an IPv6 zone also a byte that

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/socket.h>
-
 #include <array>
 #include <cerrno>
 #include <cstddef>
@@ -17,6 +15,7 @@
 #include <probekit/detail/net/socket_calls.hpp>
 #include <probekit/detail/net/tls_session.hpp>
 #include <probekit/detail/os/posix/pollable.hpp>
+#include <probekit/detail/os/posix/socket.hpp>
 #include <probekit/detail/settings/faults.hpp>
 #include <probekit/detail/util/callback.hpp>
 #include <probekit/result.hpp>
@@ -60,7 +59,7 @@ class Connection {
     // A goodbye in the middle of a half-written record would be noise.
     if (!tls_ || awaiting_room_) return;
     tls_->close(outbox_);
-    if (!outbox_.empty()) ::send(socket_.get(), outbox_.data(), outbox_.size(), quiet_send_flags);
+    if (!outbox_.empty()) send_some(socket_.get(), outbox_);
   }
 
   /// Null in clear text.
@@ -97,8 +96,8 @@ class Connection {
   Written write() {
     // Nagle's algorithm never holds back the first write, so most probes save this call.
     if (++writes_ == 2) send_without_delay(socket_.get());
-    const ssize_t count = ::send(socket_.get(), &outbox_[written_], unsent(), quiet_send_flags);
-    const int error = count < 0 && errno != EAGAIN && errno != EINTR ? errno : 0;
+    const ssize_t count = send_some(socket_.get(), std::string_view{outbox_}.substr(written_));
+    const int error = count < 0 && !would_block() ? errno : 0;
     if (count > 0) written_ += static_cast<std::size_t>(count);
     awaiting_room_ = error == 0 && unsent() != 0;
     if (awaiting_room_) return Written::part;
@@ -111,9 +110,8 @@ class Connection {
   /// False if there was nothing to read.
   bool read(Input& input) {
     const bool handshaking = is_handshaking();
-    const ssize_t count =
-        ::recv(socket_.get(), input.buffer_.data(), input.buffer_.size(), MSG_DONTWAIT);
-    if (count < 0 && (errno == EAGAIN || errno == EINTR)) return false;
+    const ssize_t count = receive_some(socket_.get(), input.buffer_);
+    if (count < 0 && would_block()) return false;
     if (count < 0) input.fault = transfer_fault("read", errno);
     input.ended = count <= 0;
     if (count > 0) input.bytes = {input.buffer_.data(), static_cast<std::size_t>(count)};

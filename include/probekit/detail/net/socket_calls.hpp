@@ -1,7 +1,6 @@
 #pragma once
 
 #include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include <cerrno>
@@ -12,6 +11,7 @@
 
 #include <probekit/detail/os/linux/calls.hpp>
 #include <probekit/detail/os/posix/descriptor.hpp>
+#include <probekit/detail/os/posix/socket.hpp>
 #include <probekit/detail/settings/faults.hpp>
 #include <probekit/dialer.hpp>
 #include <probekit/result.hpp>
@@ -82,16 +82,6 @@ inline Result transfer_fault(std::string_view call, int error) {
   const std::string cause = error_text(error);
   if (is_shortage(error)) return no_verdict(Reason::out_of_resources, {call, ": ", cause});
   return target_fault(Reason::connection_lost, {call, ": ", cause});
-}
-
-inline void send_without_delay(int socket) noexcept {
-  const int on = 1;
-  ::setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-}
-
-inline void reset_at_close(int socket) noexcept {
-  const linger at_once{.l_onoff = 1, .l_linger = 0};
-  ::setsockopt(socket, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
 }
 
 }  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

@@ -2,9 +2,6 @@
 
 // Certificates and keys from files, from memory and from the system.
 
-#include <dirent.h>
-#include <unistd.h>
-
 #include <cstddef>
 #include <cstdlib>
 #include <filesystem>
@@ -103,13 +100,12 @@ Expected<Owned<EVP_PKEY>> read_key(const Source& source) {
 /// Adds the certificates that `openssl rehash` has indexed in a folder.
 inline void read_hashed_folder(const std::string& path, Certificates& roots) {
   constexpr std::size_t hash_length = 8;
-  const auto close = [](DIR* folder) { ::closedir(folder); };
-  const std::unique_ptr<DIR, decltype(close)> folder{::opendir(path.c_str())};
-  if (!folder) return;
-  while (const dirent* entry = ::readdir(folder.get())) {  // NOLINT(*-mt-unsafe): our own stream
-    const std::string name{static_cast<const char*>(entry->d_name)};
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry{path, error}; !error && entry != end(entry);
+       entry.increment(error)) {
+    const std::string name = entry->path().filename().string();
     if (name.find('.') != hash_length || !is_digit(name.back())) continue;
-    auto found = read_certificates(PemFile{std::string{path}.append("/").append(name)});
+    auto found = read_certificates(PemFile{entry->path().string()});
     if (found) roots.push_back(std::move(found->front()));
   }
 }
@@ -123,7 +119,7 @@ inline std::string environment(const char* name) {
 inline std::string system_bundle() {
   for (const char* path : {X509_get_default_cert_file(), "/etc/ssl/certs/ca-certificates.crt",
                            "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"}) {
-    if (::access(path, F_OK) == 0) return path;
+    if (std::error_code error; std::filesystem::exists(path, error)) return path;
   }
   return {};
 }

@@ -3,8 +3,6 @@
 // One TLS connection through memory buffers. OpenSSL never sees the socket, so it can neither
 // block nor raise SIGPIPE, and an end without close_notify is not its to judge.
 
-#include <arpa/inet.h>
-
 #include <algorithm>
 #include <array>
 #include <cstddef>
@@ -16,6 +14,7 @@
 
 #include <probekit/detail/async/clock.hpp>
 #include <probekit/detail/net/tls_session.hpp>
+#include <probekit/detail/os/posix/socket.hpp>
 #include <probekit/detail/tls/context.hpp>
 #include <probekit/detail/tls/openssl.hpp>
 #include <probekit/detail/tls/verdicts.hpp>
@@ -42,9 +41,7 @@ inline std::string bare_name(std::string_view host) {
 }
 
 inline bool is_ip_literal(const std::string& name) {
-  in6_addr parsed{};
-  return ::inet_pton(AF_INET, name.c_str(), &parsed) == 1 ||
-         ::inet_pton(AF_INET6, name.c_str(), &parsed) == 1;
+  return is_address_of(AF_INET, name) || is_address_of(AF_INET6, name);
 }
 
 /// OpenSSL takes an empty name to mean any, and a leading dot to mean any subdomain.

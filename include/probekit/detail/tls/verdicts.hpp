@@ -66,7 +66,10 @@ inline WallTime end_of(const X509* certificate) {
   if (certificate == nullptr || ASN1_TIME_to_tm(X509_get0_notAfter(certificate), &end) != 1) {
     return WallTime::max();
   }
-  return WallTime{std::chrono::seconds{::timegm(&end)}};
+  const std::chrono::sys_days day =
+      std::chrono::year{end.tm_year + 1900} / (end.tm_mon + 1) / end.tm_mday;
+  return day + std::chrono::hours{end.tm_hour} + std::chrono::minutes{end.tm_min} +
+         std::chrono::seconds{end.tm_sec};
 }
 
 /// When the server's certificate ends, or an earlier link of the chain that verified it.
