@@ -2,6 +2,7 @@
 
 // A protocol of your own. `probekit::Network` supplies everything but these lines.
 
+#include <algorithm>
 #include <string>
 
 #include <probekit/network.hpp>
@@ -18,7 +19,7 @@ struct MemcachedVersion {
     using probekit::Result;
     reply += event.bytes;
     if (!reply.ends_with("\r\n") && reply.size() < 1024) return probekit::Step::read();
-    const std::string line = reply.substr(0, reply.find('\r'));
+    const std::string line = reply.substr(0, std::min<std::size_t>(reply.find('\r'), 80));
     return probekit::Step::finish(line.starts_with("VERSION ")
                                       ? Result::success(line)
                                       : Result::failure(probekit::Reason::protocol, line));

@@ -17,11 +17,12 @@ namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// A server to connect to, with `$(VAR)` expanded and the port found.
 struct Destination {
-  /// A name or an IP address, without brackets.
+  /// A name or an IP address, without brackets. With a Unix socket it only names the server.
   std::string host{};
   /// Zero for a Unix socket that was given no port.
   std::uint16_t port = 0;
-  /// Filled if the connection begins with a TLS handshake.
+  /// Filled if the connection begins with a TLS handshake. A dial without it is refused if the
+  /// strategy's own `tls` is filled.
   TlsSlot tls{};
   /// What messages call it, such as `db:5432` or `$(HOST):5432`. In a `Step`, give one only to hide
   /// a host that is not the prepared one.

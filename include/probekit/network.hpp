@@ -21,6 +21,8 @@ namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 /// - settings with a member `prepare(const Setup&, Destination&) const`, which is called once and
 ///   returns an `Expected<T, Result>`. `T` is one of the first two, and an error is what every
 ///   attempt reports. It may change the destination's host, port and TLS.
+///
+/// Any of them may have a member `int default_port() const`, for a `Network` that gives none.
 template <class P>
 concept Protocol = detail::ConversationSource<P> || detail::PreparesConversations<P>;
 
@@ -33,7 +35,7 @@ struct Network {
   D dialer{};
   /// A name or an IP address; `$(VAR)` is expanded. Default: the target's address.
   std::string host{};
-  /// The port. Only a Unix socket needs none.
+  /// The port. Default: the protocol's `default_port`; without one, only a Unix socket needs none.
   Port port{};
   /// What to say, and how to judge the answer.
   P protocol{};

@@ -82,6 +82,23 @@ struct Insists : OneStep {
   }
 };
 
+struct DialsForEver : OneStep {
+  static Step on_closed(const auto& /*event*/) { return Step::dial(); }
+};
+
+struct SendsForEver : OneStep {
+  static Step on_sent(const NetworkEvent& /*event*/) { return Step::send("more"); }
+};
+
+struct SendsNothing : OneStep {
+  int port = 0;
+
+  int default_port() const { return port; }
+  static Step on_sent(const NetworkEvent& /*event*/) {
+    return Step::finish(pk::Result::failure(Reason::protocol, "nothing was sent"));
+  }
+};
+
 struct Broken {
   static void connect(pk::Socket& /*socket*/, const pk::Endpoint& /*to*/,
                       const pk::ConnectHandler& done) {
@@ -144,6 +161,26 @@ TEST_CASE("a conversation can pause, dial again and judge the deadline") {
   const pk::Result result = check_virtually(pk::Network<Insists>{.port = refuses.port()}, 3500ms);
   check_verdict(result, Status::failure, Reason::refused);
   CHECK(result.message == "3 more");
+}
+
+TEST_CASE("a conversation that never waits still meets its deadline") {
+  const support::RefusingPort refuses;
+  const support::Server drains{[](support::Connection& peer) { peer.read_all(); }};
+  check_verdict(pk::check(pk::Network<DialsForEver>{.port = refuses.port()}, 500ms),
+                Status::failure, Reason::timeout);
+  const SendsForEver pump{{[] { return Step::send("first"); }}};
+  check_verdict(
+      pk::check(pk::Network<SendsForEver>{.port = drains.port(), .protocol = pump}, 100ms),
+      Status::failure, Reason::timeout);
+}
+
+TEST_CASE("over TLS a server may speak first, and no dial may leave TLS") {
+  const support::Server server{[](support::Connection& peer) { peer.send("hello"); },
+                               {.tls = support::ServerTls{}}};
+  pk::Network<SendsNothing> check{.protocol = {{Step::read}, server.port()}, .tls = pk::Tls{}};
+  CHECK(pk::check(check, ample).message == "hello");
+  check.protocol.step = [&] { return Step::dial(pk::Destination{"127.0.0.1", server.port()}); };
+  check_verdict(pk::check(check, ample), Status::unknown, Reason::invalid_setup);
 }
 
 TEST_CASE("a conversation cannot blame the target for our own trouble") {

@@ -106,7 +106,6 @@ TEST_CASE_METHOD(Contained, "a contained process dies with its subreaper") {
 }
 
 TEST_CASE_METHOD(Contained, "a subreaper holds neither the host's descriptors nor its file locks") {
-  const support::TempDir dir;
   const std::string path = dir.write("locked", "x");
   pk::detail::Descriptor file{::open(path.c_str(), O_RDWR | O_CLOEXEC)};
   REQUIRE(::flock(file.get(), LOCK_EX) == 0);

@@ -28,6 +28,8 @@ struct Exchanges {
 struct Protocol {
   const Settings& settings;
 
+  int default_port() const noexcept { return settings.scheme == Scheme::https ? 443 : 80; }
+
   Expected<Exchanges, Result> prepare(const Setup& setup, Destination& to) const {
     // The kubelet's TLS. Never destroyed: a thread may outlive main.
     static const TlsSlot& unverified = *new TlsSlot(Tls{});
@@ -46,8 +48,7 @@ struct Protocol {
 Expected<UrlParts> split_url(std::string_view url) { return split_url_template(url); }
 
 PreparedCheck prepare(const Setup& setup, RouteSettings route, const Settings& settings) {
-  if (route.port == Port{}) route.port = settings.scheme == Scheme::https ? 443 : 80;
-  return prepare_network(setup, route, Protocol{settings});
+  return prepare_network(setup, std::move(route), Protocol{settings});
 }
 
 }  // namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE

@@ -190,20 +190,20 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   TimePoint next_wake() noexcept {
     if (!events_.empty() || targets_.has_stale_attempts()) return TimePoint{};
-    const bool in_trouble = targets_.queue().size() != 0 || punctuality_.is_behind();
+    const bool in_trouble = targets_.wait_queue().size() != 0 || punctuality_.is_behind();
     return std::min(
         {meter_.next_beat(), targets_.due_queue().wake(), in_trouble ? next_review_ : never});
   }
 
   [[nodiscard]] MonitorStatus load() noexcept {
     return {.in_flight = running_.size(),
-            .backlog = targets_.queue().size(),
+            .backlog = targets_.wait_queue().size(),
             .behind = punctuality_.is_behind(),
             .lateness = punctuality_.lateness()};
   }
 
   void review_backlog(TimePoint time) noexcept {
-    WaitQueue& queue = targets_.queue();
+    WaitQueue& queue = targets_.wait_queue();
     queue.for_each_first([&](const Queued& first) {
       punctuality_.note_wait(first.due, probe_of(first).worker.period(), time);
     });
@@ -214,7 +214,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   /// True if it stopped only to give the loop a turn.
   bool start_queued(Lock& held, TimePoint time) {
-    WaitQueue& queue = targets_.queue();
+    WaitQueue& queue = targets_.wait_queue();
     while (queue.size() != 0) {
       Queued* const next = queue.next(admission_.room(queue.running(), time));
       if (next == nullptr) break;
@@ -271,7 +271,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
     if (is_stale(*attempt)) return discard(attempt);
     ScheduledProbe& probe = *attempt->probe;
     const TimePoint ended = now();
-    const Crowding crowding = admission_.judge(*attempt, result, targets_.queue().running(), ended);
+    const Crowding crowding =
+        admission_.judge(*attempt, result, targets_.wait_queue().running(), ended);
     if (crowding == Crowding::certain) return postpone(attempt);
     if (crowding == Crowding::suspected) return launch(held, attempt);
     if (excuse_stalls_) probe.excuse.apply(result, attempt->stalls, attempt->timeout, ended);
@@ -308,7 +309,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   void retire(RunningAttempts::iterator attempt) noexcept {
     if (attempt->probe != nullptr) attempt->probe->attempt = nullptr;
-    targets_.queue().note_end(attempt->demand);
+    targets_.wait_queue().note_end(attempt->demand);
     attempt->handle = {};
     spare_attempts_.splice(spare_attempts_.begin(), running_, attempt);
   }

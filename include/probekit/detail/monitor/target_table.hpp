@@ -31,12 +31,12 @@ class TargetTable {
 
   [[nodiscard]] std::size_t size() const noexcept { return entries_.size(); }
   [[nodiscard]] DueQueue& due_queue() noexcept { return due_queue_; }
-  [[nodiscard]] WaitQueue& queue() noexcept { return queue_; }
+  [[nodiscard]] WaitQueue& wait_queue() noexcept { return wait_queue_; }
   [[nodiscard]] const NameIndex& entries() const noexcept { return entries_; }
 
   [[nodiscard]] Entry* find(std::string_view name) const { return entries_.find(name); }
 
-  /// Moves the probes whose time has come from the due queue to the queue.
+  /// Moves the probes whose time has come from the due queue to the wait queue.
   void enqueue_due(TimePoint now) noexcept {
     if (!due_queue_.is_time(now)) return;
     for (int moved = 0; moved < most_moved_at_once && due_queue_.first_due() <= now; ++moved) {
@@ -44,7 +44,7 @@ class TargetTable {
           static_cast<ScheduledProbe&>(due_queue_.first());  // NOLINT(*-static-cast-downcast)
       probe.due = due_queue_.first_due();
       due_queue_.set(probe, never);
-      queue_.push(probe);
+      wait_queue_.push(probe);
     }
   }
 
@@ -109,7 +109,7 @@ class TargetTable {
 
   void reschedule(ScheduledProbe& probe) noexcept {
     if (probe.is_linked() && probe.worker.due() <= probe.due) return;  // It keeps its place.
-    queue_.erase(probe);
+    wait_queue_.erase(probe);
     const Duration slack = std::min(slack_, probe.worker.finest_period() / slack_fraction);
     due_queue_.set(probe, probe.worker.due(), slack);
     if (probe.worker.is_stale()) has_stale_attempts_ = true;
@@ -142,7 +142,7 @@ class TargetTable {
         kept->check.swap(fresh->check);
         kept->options = fresh->options;
         kept->setup_error.swap(fresh->setup_error);
-        if (kept->demand.command != fresh->demand.command) queue_.erase(*kept);
+        if (kept->demand.command != fresh->demand.command) wait_queue_.erase(*kept);
         kept->demand.command = fresh->demand.command;
         continue;
       }
@@ -159,7 +159,7 @@ class TargetTable {
 
   void retire(ScheduledProbe& probe) noexcept {
     due_queue_.set(probe, never);
-    queue_.erase(probe);
+    wait_queue_.erase(probe);
     --probes_;
     if (probe.attempt != nullptr) {
       probe.attempt->probe = nullptr;
@@ -177,7 +177,7 @@ class TargetTable {
 
   NameIndex entries_;
   DueQueue due_queue_;
-  WaitQueue queue_;
+  WaitQueue wait_queue_;
   Duration slack_;
   std::size_t probes_{0};
   std::uint32_t spread_{0};

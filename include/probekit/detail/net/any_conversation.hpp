@@ -51,24 +51,24 @@ class ConversationAdapter final : public AnyConversation {
  public:
   explicit ConversationAdapter(const S& source) : held_(new_conversation(source)) {}
 
-  // Optional members are found by name alone, so that a wrong signature does not compile.
+  // Optional members are found by their names too, so that a wrong signature does not compile.
   Step tell(NetworkEventKind kind, const NetworkEvent& event) override {
     using enum NetworkEventKind;
     if (kind == connected) return held_.on_connected(event);
     if (kind == data) return held_.on_data(event);
-    if constexpr (requires { &Held::on_start; }) {
+    if constexpr (requires { &Held::on_start; } || requires { held_.on_start(event); }) {
       if (kind == start) return held_.on_start(event);
     }
-    if constexpr (requires { &Held::on_sent; }) {
+    if constexpr (requires { &Held::on_sent; } || requires { held_.on_sent(event); }) {
       if (kind == sent) return held_.on_sent(event);
     }
-    if constexpr (requires { &Held::on_closed; }) {
+    if constexpr (requires { &Held::on_closed; } || requires { held_.on_closed(event); }) {
       if (kind == closed) return held_.on_closed(event);
     }
-    if constexpr (requires { &Held::on_timer; }) {
+    if constexpr (requires { &Held::on_timer; } || requires { held_.on_timer(event); }) {
       if (kind == timer) return held_.on_timer(event);
     }
-    if constexpr (requires { &Held::on_deadline; }) {
+    if constexpr (requires { &Held::on_deadline; } || requires { held_.on_deadline(event); }) {
       if (kind == deadline) return held_.on_deadline(event);
     }
     return Step::read();

@@ -137,6 +137,7 @@ class Connection {
 
   /// Calls `ready` when a `write` may get further. Gives 0 or an errno.
   int await_room(const Executor& executor, Callback<> ready) {
+    awaiting_room_ = true;
     return socket_.wait(executor, Pollable::writable, std::move(ready));
   }
 

@@ -12,6 +12,7 @@
 #include <probekit/detail/net/any_conversation.hpp>
 #include <probekit/detail/net/connection.hpp>
 #include <probekit/detail/net/connector.hpp>
+#include <probekit/detail/net/phase_timer.hpp>
 #include <probekit/detail/net/route.hpp>
 #include <probekit/detail/settings/faults.hpp>
 #include <probekit/detail/util/callback.hpp>
@@ -46,17 +47,18 @@ class NetworkAttempt final : public PendingIo, public std::enable_shared_from_th
   }
 
   bool look() override {
+    connect();
     if (const auto connector = connector_; connector && !connector->look()) return false;
     for (std::size_t reads = 0; reads < max_reads_at_deadline; ++reads) {
       if (!connection_ || connection_->awaits_room() || !receive()) break;
     }
-    return !connection_ || !connection_->awaits_room();
+    return !dial_pending_ && (!connection_ || !connection_->awaits_room());
   }
 
  private:
   using Action = Step::Action;
   using Kind = NetworkEventKind;
-  enum class Phase : std::uint8_t { idle, handshaking, awaiting_reply, reading };
+  using Phase = ConnectionPhase;
 
   /// Enough for all that a socket's buffer has taken in, and little enough to end a flood.
   static constexpr std::size_t max_reads_at_deadline = 64;
@@ -111,8 +113,9 @@ class NetworkAttempt final : public PendingIo, public std::enable_shared_from_th
         if (!connection_ || connection_->is_handshaking())
           return refuse("send before it is connected");
         if (step.awaited) note_move();
-        if (!step.bytes.empty()) connection_->send(std::move(step.bytes));
-        return;
+        if (step.bytes.empty()) return;
+        owes_on_sent_ = true;
+        return connection_->send(std::move(step.bytes));
       case Action::start_tls:
         if (!connection_ || connection_->tls() != nullptr || !step.tls) {
           return refuse("start TLS without settings, or a connection in clear text");
@@ -148,7 +151,17 @@ class NetworkAttempt final : public PendingIo, public std::enable_shared_from_th
   void dial(Step& step) {
     hang_up();
     route_ = step.destination ? prepared_route_->redirected(*step.destination) : prepared_route_;
+    if (route_->insists_on_tls && !route_->tls)
+      return refuse("dial in clear text, though `tls` is set");
     alpn_ = std::move(step.alpn);
+    dial_pending_ = true;
+    if (!std::exchange(has_dialled_, true)) return connect();
+    // A dial can end inline, and lead to the next: the loop must get a turn in between.
+    post_to(attempt_.get_executor(), continuation(&NetworkAttempt::connect));
+  }
+
+  void connect() {
+    if (!std::exchange(dial_pending_, false)) return;
     const auto connector =
         std::make_shared<Connector>(attempt_, route_, [weak = weak_from_this()](Dialed&& outcome) {
           if (const auto self = weak.lock()) self->on_dialed(outcome);
@@ -195,7 +208,7 @@ class NetworkAttempt final : public PendingIo, public std::enable_shared_from_th
   void on_signal() {
     if (attempt_.finished()) return hang_up();
     const char* const cause =
-        phase_ == Phase::handshaking ? "TLS handshake timeout" : "i/o timeout";
+        phases_.phase() == Phase::handshaking ? "TLS handshake timeout" : "i/o timeout";
     Result overdue = connector_ ? connector_->overdue() : target_fault(Reason::timeout, {cause});
     Step step = ask(Kind::deadline, {.fault = overdue});
     finish(std::move(step.action == Action::finish ? step.result : overdue));
@@ -227,16 +240,12 @@ class NetworkAttempt final : public PendingIo, public std::enable_shared_from_th
 
   /// Writes what is queued, then waits for whatever can come next.
   void carry_on() {
-    bool wrote = false;
-    while (connection_ && connection_->unsent() != 0 && !connection_->awaits_room()) {
-      wrote = true;
-      if (!write(*connection_)) return;
-    }
-    if (!connection_) return;
+    const bool writes = connection_ && connection_->unsent() != 0 && !connection_->awaits_room();
+    if ((writes && !write(*connection_)) || !connection_) return;
     if (auto fault = connection_->fatal_fault()) return on_closed(std::move(fault));
     if (awaiting_input_ || replies_queued_ > max_replies_queued) return;
     awaiting_input_ = true;
-    is_waiting(connection_->await_input(attempt_.get_executor(), wrote,
+    is_waiting(connection_->await_input(attempt_.get_executor(), writes,
                                         continuation(&NetworkAttempt::on_readable)));
   }
 
@@ -244,13 +253,13 @@ class NetworkAttempt final : public PendingIo, public std::enable_shared_from_th
   bool write(Connection& connection) {
     if (connection.is_handshaking() || connection.awaits_room()) note_move();
     const Connection::Written written = connection.write();
-    if (written == Connection::Written::part) {
-      return is_waiting(
-          connection.await_room(attempt_.get_executor(), continuation(&NetworkAttempt::on_room)));
-    }
-    replies_queued_ = 0;
-    return written == Connection::Written::failed || connection.is_handshaking() ||
-           tell(Kind::sent, {});
+    if (written != Connection::Written::part) replies_queued_ = 0;
+    const bool tells = written == Connection::Written::all && std::exchange(owes_on_sent_, false);
+    if (tells && !tell(Kind::sent, {})) return false;
+    // What `on_sent` has added waits too, so that a conversation cannot keep the executor.
+    return connection.unsent() == 0 ||
+           is_waiting(connection.await_room(attempt_.get_executor(),
+                                            continuation(&NetworkAttempt::on_room)));
   }
 
   void on_room() {
@@ -265,18 +274,12 @@ class NetworkAttempt final : public PendingIo, public std::enable_shared_from_th
   void note_move() const noexcept { AttemptAccess::state(attempt_)->note_move(); }
 
   void enter(Phase next) {
-    if (phase_ == next) return;
-    const TimePoint now = attempt_.now();
-    if (phase_ == Phase::handshaking) timings_.tls += now - phase_start_;
-    if (phase_ == Phase::awaiting_reply && next == Phase::reading) {
-      timings_.first_byte += now - phase_start_;
-    }
-    phase_ = next;
-    phase_start_ = now;
+    if (phases_.phase() != next) phases_.enter(next, attempt_.now());
   }
 
   void stop_connecting() noexcept {
-    if (const auto connector = std::exchange(connector_, nullptr)) connector->add_timings(timings_);
+    if (const auto connector = std::exchange(connector_, nullptr))
+      connector->add_timings(phases_.timings());
   }
 
   void hang_up() {
@@ -286,7 +289,7 @@ class NetworkAttempt final : public PendingIo, public std::enable_shared_from_th
     if (connection_) connection_->say_goodbye();
     connection_.reset();
     replies_queued_ = 0;
-    awaiting_input_ = false;
+    awaiting_input_ = dial_pending_ = owes_on_sent_ = false;
   }
 
   /// Gives the result, with the timings, and with TLS's warning in place of a success.
@@ -297,7 +300,7 @@ class NetworkAttempt final : public PendingIo, public std::enable_shared_from_th
       result.reason = tls_warning_->reason;
       result.message = tls_warning_->message;
     }
-    result.timings = timings_;
+    result.timings = phases_.timings();
     attempt_.finish(std::move(result));
   }
 
@@ -310,14 +313,15 @@ class NetworkAttempt final : public PendingIo, public std::enable_shared_from_th
   std::optional<Connection> connection_;
   std::optional<Timer> timer_;
   std::optional<Result> tls_warning_;
-  Timings timings_;
-  TimePoint phase_start_;
+  PhaseTimer phases_;
   std::size_t replies_queued_ = 0;
   /// Lets the rest of a function know when its connection has gone.
   std::uint32_t hang_ups_ = 0;
   std::uint32_t timers_set_ = 0;
-  Phase phase_ = Phase::idle;
   bool awaiting_input_ = false;
+  bool has_dialled_ = false;
+  bool dial_pending_ = false;
+  bool owes_on_sent_ = false;
 };
 
 }  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

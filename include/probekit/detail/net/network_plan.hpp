@@ -44,8 +44,10 @@ PreparedCheck network_check(Route route, S source) {
 /// The `prepare` of every network strategy.
 template <class P>
   requires ConversationSource<P> || PreparesConversations<P>
-PreparedCheck prepare_network(const Setup& setup, const RouteSettings& settings,
-                              const P& protocol) {
+PreparedCheck prepare_network(const Setup& setup, RouteSettings settings, const P& protocol) {
+  if constexpr (requires { protocol.default_port(); }) {
+    if (settings.port == Port{}) settings.port = protocol.default_port();
+  }
   Expected<Route, Result> route = make_route(setup.target, settings);
   if (!route) return unworkable(setup, route.error());
   if constexpr (PreparesConversations<P>) {
@@ -55,6 +57,10 @@ PreparedCheck prepare_network(const Setup& setup, const RouteSettings& settings,
     route->aim_at(destination);
     return network_check(std::move(*route), std::move(*source));
   } else {
+    static_assert(
+        !requires { &P::prepare; },
+        "a protocol's prepare must be const, take (const Setup&, Destination&), and return an "
+        "Expected<CONVERSATION, Result>");
     return network_check(std::move(*route), protocol);
   }
 }

@@ -36,6 +36,8 @@ struct Route {
   std::uint16_t port = 0;
   IpFamily family = IpFamily::any;
   bool close_by_reset = false;
+  /// The user gave TLS settings, so no later dial may be in clear text.
+  bool insists_on_tls = false;
 
   std::string_view unix_path() const noexcept {
     return extras ? std::string_view{extras->unix_path} : std::string_view{};

@@ -92,7 +92,8 @@ PROBEKIT_DECL Expected<Route, Result> make_route(const Target& target,
   Route route{.host = substitution.value(host),
               .tls = TlsSlotAccess::provider(tls),
               .family = options.family,
-              .close_by_reset = options.close_by_reset};
+              .close_by_reset = options.close_by_reset,
+              .insists_on_tls = static_cast<bool>(tls)};
   RouteExtras extras{dialer, substitution.value(options.unix_path), {}};
   if (const auto& error = substitution.error()) return *error;
 

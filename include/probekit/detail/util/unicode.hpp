@@ -8,15 +8,18 @@
 
 namespace probekit::detail {
 
+/// `char8_t`, unless the host has turned that type off.
+using Utf8Unit = decltype(u8'a');
+
 /// Appends `units` to `text` as UTF-8. At half a surrogate pair it stops, and gives false.
 inline bool append_utf8(std::string& text, std::u16string_view units) {
-  using Facet = std::codecvt<char16_t, char8_t, std::mbstate_t>;
+  using Facet = std::codecvt<char16_t, Utf8Unit, std::mbstate_t>;
   const std::size_t start = text.size();
   text.resize(start + 3 * units.size());
-  auto* const out = reinterpret_cast<char8_t*>(text.data());
+  auto* const out = reinterpret_cast<Utf8Unit*>(text.data());
   const char16_t* read = units.data();
   const char16_t* const end = read + units.size();
-  char8_t* written = out + start;
+  Utf8Unit* written = out + start;
   std::mbstate_t state{};
   std::use_facet<Facet>(std::locale::classic())
       .out(state, read, end, read, written, out + text.size(), written);
@@ -26,8 +29,8 @@ inline bool append_utf8(std::string& text, std::u16string_view units) {
 
 /// The code of a UTF-8 character; U+FFFD, as in Go, for a byte that is none.
 inline char32_t code_point(std::string_view text) {
-  using Facet = std::codecvt<char32_t, char8_t, std::mbstate_t>;
-  const auto* read = reinterpret_cast<const char8_t*>(text.data());
+  using Facet = std::codecvt<char32_t, Utf8Unit, std::mbstate_t>;
+  const auto* read = reinterpret_cast<const Utf8Unit*>(text.data());
   char32_t code = U'\uFFFD';
   char32_t* written = &code;
   std::mbstate_t state{};
