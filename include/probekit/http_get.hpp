@@ -23,7 +23,7 @@
 namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE {
 
 PROBEKIT_DECL Expected<UrlParts> split_url(std::string_view url);
-PROBEKIT_DECL PreparedCheck prepare(const Setup& setup, RouteSettings route,
+PROBEKIT_DECL PreparedCheck prepare(const Setup& setup, const RouteSettings& route,
                                     const Settings& settings);
 
 }  // namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE

@@ -46,7 +46,7 @@ using AnyRunner = std::function<SendSignal(const Executor&, const Command&, Proc
 template <Runner R>
 AnyRunner erase_runner(R runner) {
   return [held = std::move(runner)](const Executor& executor, const Command& command,
-                                    ProcessEvents events) mutable -> SendSignal {
+                                    ProcessEvents&& events) mutable -> SendSignal {
     // Made first, so that nothing can fail once the command runs.
     const auto send = std::make_shared<SendSignal>();
     SendSignal guarded = [send, owner = OwnerProcess{}](int signal) {

@@ -77,7 +77,7 @@ struct AttemptState {
   }
 
   /// The kernel takes in a reply while we are stopped, so no timeout is given without this.
-  void look() {
+  void look() const {
     const auto io = finished ? nullptr : pending_io.lock();
     const bool silent = io && io->look() && !finished && deadline() <= now();
     if (silent && is_excused()) stalls->target_was_silent = true;

@@ -47,8 +47,8 @@ struct Protocol {
 
 Expected<UrlParts> split_url(std::string_view url) { return split_url_template(url); }
 
-PreparedCheck prepare(const Setup& setup, RouteSettings route, const Settings& settings) {
-  return prepare_network(setup, std::move(route), Protocol{settings});
+PreparedCheck prepare(const Setup& setup, const RouteSettings& route, const Settings& settings) {
+  return prepare_network(setup, route, Protocol{settings});
 }
 
 }  // namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE

@@ -41,14 +41,21 @@ PreparedCheck network_check(Route route, S source) {
   };
 }
 
+template <class P>
+Port default_port_of([[maybe_unused]] const P& protocol) {
+  if constexpr (requires { protocol.default_port(); }) {
+    return protocol.default_port();
+  } else {
+    return {};
+  }
+}
+
 /// The `prepare` of every network strategy.
 template <class P>
   requires ConversationSource<P> || PreparesConversations<P>
-PreparedCheck prepare_network(const Setup& setup, RouteSettings settings, const P& protocol) {
-  if constexpr (requires { protocol.default_port(); }) {
-    if (settings.port == Port{}) settings.port = protocol.default_port();
-  }
-  Expected<Route, Result> route = make_route(setup.target, settings);
+PreparedCheck prepare_network(const Setup& setup, const RouteSettings& settings,
+                              const P& protocol) {
+  Expected<Route, Result> route = make_route(setup.target, settings, default_port_of(protocol));
   if (!route) return unworkable(setup, route.error());
   if constexpr (PreparesConversations<P>) {
     Destination destination = route->destination();

@@ -74,7 +74,8 @@ RouteSettings route_settings(const S& strategy) {
 /// The route that a strategy's fields give, or what each attempt must report. An empty host means
 /// the target's address. With a Unix socket the port may be left out, and is then 0.
 PROBEKIT_DECL Expected<Route, Result> make_route(const Target& target,
-                                                 const RouteSettings& settings);
+                                                 const RouteSettings& settings,
+                                                 const Port& default_port);
 
 }  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
 

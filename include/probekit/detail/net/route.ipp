@@ -86,8 +86,10 @@ inline std::string disguise(const Target& target, const Route& route, std::strin
 }
 
 PROBEKIT_DECL Expected<Route, Result> make_route(const Target& target,
-                                                 const RouteSettings& settings) {
-  const auto& [dialer, host, port, tls, options] = settings;
+                                                 const RouteSettings& settings,
+                                                 const Port& default_port) {
+  const auto& [dialer, host, given_port, tls, options] = settings;
+  const Port& port = given_port != Port{} ? given_port : default_port;
   Substitution substitution{target};
   Route route{.host = substitution.value(host),
               .tls = TlsSlotAccess::provider(tls),
