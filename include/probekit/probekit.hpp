@@ -32,6 +32,7 @@
 #include <probekit/presets.hpp>
 #include <probekit/probe.hpp>
 #include <probekit/prober.hpp>
+#include <probekit/redis.hpp>
 #include <probekit/result.hpp>
 #include <probekit/runner.hpp>
 #include <probekit/sleep.hpp>

@@ -38,7 +38,7 @@ enum class Reason : std::uint8_t {
   protocol,              ///< The reply, or the request asked for, breaks the protocol.
   bad_status,            ///< The HTTP or gRPC status is not a passing one; see `Result::code`.
   redirect,              ///< A redirect was not, or could not be, followed.
-  not_serving,           ///< The gRPC health service says that it is not serving.
+  not_serving,           ///< A gRPC health service or a database says that it is not serving.
   exit_code,             ///< The command exited with the wrong code, or was killed.
   mismatch,              ///< The answer is not the expected one.
   unknown_port,          ///< The port has no number. One of the kubelet's errors.

@@ -8,6 +8,7 @@
 #include <probekit/detail/combinators/blocking_function.ipp>
 #include <probekit/detail/combinators/group.ipp>
 #include <probekit/detail/combinators/retry.ipp>
+#include <probekit/detail/database/redis.ipp>
 #include <probekit/detail/exec/exec.ipp>
 #include <probekit/detail/metrics/metrics.ipp>
 #include <probekit/detail/monitor/monitor.ipp>
