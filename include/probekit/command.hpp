@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -46,6 +47,10 @@ struct Command {
   /// End all that it started when it ends, even in other sessions, and end it when this program
   /// does, even by `SIGKILL`. It overrides `keep_descendants`. Default: neither.
   bool contain = false;
+  /// `Target::user`.
+  std::optional<User> user{};
+  /// Let it read the agent's standard input. Default: it reads /dev/null.
+  bool inherit_stdin = false;
 };
 
 /// How a command ended, or why there is no telling.

@@ -47,6 +47,7 @@
 #include <probekit/timer.hpp>
 #include <probekit/tls.hpp>
 #include <probekit/tls_options.hpp>
+#include <probekit/user.hpp>
 #include <probekit/version.hpp>
 #include <probekit/wait_for.hpp>
 #include <probekit/wait_options.hpp>

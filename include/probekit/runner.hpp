@@ -22,7 +22,8 @@ concept Runner =
     } && std::copy_constructible<R>;
 
 /// Starts commands as children of this process, without a shell. Each leads a session of its own,
-/// reads from /dev/null, and inherits no other descriptor, no signal mask and no ignored signal.
+/// and inherits no descriptor but the standard ones that it asks for, no signal mask and no ignored
+/// signal.
 struct DefaultRunner {
   /// See `Runner`. A program without a slash is sought in the command's own `PATH`. `SIGKILL` goes
   /// to the whole session; any other signal to the leader alone, as in a container. If the

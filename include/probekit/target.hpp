@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <probekit/expand.hpp>
 
@@ -39,6 +41,18 @@ class Port {
   int number_ = 0;
 };
 
+/// Who a command runs as. `find_user`, in user.hpp, makes one from a name.
+struct User {
+  /// The user's id. Default: that of `nobody`.
+  std::uint32_t uid = 65'534;
+  /// The primary group's id. Default: that of `nogroup`.
+  std::uint32_t gid = 65'534;
+  /// The supplementary groups. They replace the agent's.
+  std::vector<std::uint32_t> groups{};
+  /// The command's `HOME`, unless the target's variables have one. Default: it is left alone.
+  std::string home{};
+};
+
 /// What is probed: what the kubelet knows of one container.
 struct Target {
   /// What callbacks and runners call it. Default: no name.
@@ -59,6 +73,9 @@ struct Target {
   /// What strategies do about a `$(VAR)` that `env` lacks. Default: leave it, as the kubelet does.
   /// With `strict`, attempts are unknown, and name the variable.
   ExpandOptions expansion{};
+  /// Who its commands run as: a workload's process, exec probes and exec hooks. If the agent may
+  /// not become that user, they cannot start. Default: the agent's user.
+  std::optional<User> user{};
 };
 
 }  // namespace probekit

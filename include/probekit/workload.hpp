@@ -46,6 +46,9 @@ struct Workload {
   /// As in a container: all that the process started ends with it, even after `setsid`, and it ends
   /// when this program does, even by `SIGKILL`. Default: only its session ends with it.
   bool contain{false};
+  /// Let the process read the agent's standard input. Default: it reads /dev/null, as its probes
+  /// and hooks always do.
+  bool inherit_stdin{false};
 };
 
 /// How to stop a process this once.

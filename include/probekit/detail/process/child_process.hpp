@@ -21,6 +21,7 @@
 #include <probekit/detail/async/post.hpp>
 #include <probekit/detail/os/linux/calls.hpp>
 #include <probekit/detail/os/posix/pollable.hpp>
+#include <probekit/detail/os/posix/users.hpp>
 #include <probekit/detail/process/process_service.hpp>
 #include <probekit/detail/process/process_tree.hpp>
 #include <probekit/detail/process/reaping.hpp>
@@ -73,6 +74,7 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
   }
 
   Expected<void, Exit> spawn(const Command& command, SpawnSettings settings) {
+    if (command.inherit_stdin) settings.standard[STDIN_FILENO] = SpawnSettings::inherited;
     std::array<Descriptor, 2> write_ends;
     if (command.output == OutputMode::capture) {
       for (const OutputStream stream : streams) {
@@ -80,6 +82,7 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
         Descriptor read_end;
         Descriptor& write_end = is_output ? write_ends[0] : write_ends[1];
         if (const int error = open_pipe(read_end, write_end)) return start_fault(error);
+        if (command.user) give_pipe_to(*command.user, write_end.get());
         settings.standard[is_output ? STDOUT_FILENO : STDERR_FILENO] = write_end.get();
         pipe_of(stream).reset(std::move(read_end));
       }

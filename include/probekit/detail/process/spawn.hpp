@@ -33,14 +33,19 @@ inline Exit start_fault(int error) {
 class Environment {
  public:
   explicit Environment(const Command& command) {
-    own_.reserve(command.env.size());
+    own_.reserve(command.env.size() + 1);
+    const bool sets_home =
+        command.user && !command.user->home.empty() && !command.env.contains("HOME");
+    if (sets_home) entries_.push_back(own_.emplace_back("HOME=" + command.user->home).data());
     for (const auto& [name, value] : command.env) {
       entries_.push_back(own_.emplace_back(name).append("=").append(value).data());
     }
     for (char** entry = ::environ; command.inherit_env && entry != nullptr && *entry != nullptr;
          ++entry) {
       const std::string_view text{*entry};
-      if (!command.env.contains(text.substr(0, text.find('=')))) entries_.push_back(*entry);
+      const std::string_view name = text.substr(0, text.find('='));
+      if (command.env.contains(name) || (sets_home && name == "HOME")) continue;
+      entries_.push_back(*entry);
     }
     entries_.push_back(nullptr);
   }
@@ -115,17 +120,24 @@ inline Expected<pid_t, Exit> spawn_command(const Command& command, const SpawnSe
   for (const auto& argument : command.argv) argv.push_back(const_cast<char*>(argument.c_str()));
   argv.push_back(nullptr);
 
+  const User* user = command.user && needs_change(*command.user) ? &*command.user : nullptr;
   const SpawnPlan plan{.program = program->c_str(),
                        .argv = argv.data(),
                        .environment = environment.entries(),
                        .working_directory = command.working_directory.c_str(),
-                       .settings = settings};
+                       .settings = settings,
+                       .user = user};
   const Spawned child = subreaper != nullptr ? subreaper->spawn(plan) : spawn_process(plan);
   if (child.error == 0) return child.pid;
   if (child.failed_step == SpawnStep::change_directory && !is_shortage(child.error)) {
     return cannot_start("working directory: " + error_text(child.error));
   }
-  return start_fault(child.error);
+  Exit fault = start_fault(child.error);
+  if (user != nullptr && child.failed_step == SpawnStep::change_user) {
+    fault.message = "cannot become user " + std::to_string(user->uid) + ", group " +
+                    std::to_string(user->gid) + ": " + fault.message;
+  }
+  return fault;
 }
 
 }  // namespace probekit::detail

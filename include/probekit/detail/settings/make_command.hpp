@@ -22,7 +22,8 @@ inline Expected<Command, Result> make_command(const Target& target,
   Command command{.env = target.env,
                   .working_directory = substitution.value(working_directory),
                   .target_name = target.name,
-                  .labels = target.labels};
+                  .labels = target.labels,
+                  .user = target.user};
   if (command.working_directory.empty()) command.working_directory = target.working_directory;
   command.argv.reserve(argv.size());
   for (const std::string& argument : argv) command.argv.push_back(substitution.value(argument));

@@ -73,6 +73,7 @@ PROBEKIT_DECL Expected<void> Supervisor::launch(Workload workload, detail::AnyRu
   command->inherit_env = workload.inherit_env;
   command->output = workload.output;
   command->contain = workload.contain;
+  command->inherit_stdin = workload.inherit_stdin;
   const auto impl = std::make_shared<detail::SupervisorImpl>(
       monitor_, callbacks_, workload, std::move(*command), std::move(runner));
   Expected<void> added =

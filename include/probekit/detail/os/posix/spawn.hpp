@@ -19,6 +19,7 @@
 #include <optional>
 
 #include <probekit/detail/os/linux/calls.hpp>
+#include <probekit/detail/os/linux/credentials.hpp>
 #include <probekit/detail/os/posix/blocked_signals.hpp>
 #include <probekit/detail/os/posix/descriptor.hpp>
 
@@ -45,9 +46,11 @@ struct SpawnPlan {
   SpawnSettings settings{};
   /// Only for a parent with one thread: the kernel acts when the spawning thread ends.
   bool dies_with_parent = false;
+  /// Null for ours.
+  const User* user = nullptr;
 };
 
-enum class SpawnStep : int { prepare, change_directory, execute };
+enum class SpawnStep : int { prepare, change_directory, change_user, execute };
 
 /// A child, or the errno that prevented it.
 struct Spawned {
@@ -114,7 +117,6 @@ inline bool close_others(int& report) noexcept {
 
 inline bool prepare(const SpawnPlan& plan, int& report) noexcept {
   if (::setsid() < 0) return false;
-  if (plan.dies_with_parent && ::prctl(PR_SET_PDEATHSIG, SIGKILL) != 0) return false;
   int number = 0;
   for (const int source : plan.settings.standard) {
     if (!redirect(number++, source)) return false;
@@ -129,6 +131,9 @@ inline SpawnStep execute(const SpawnPlan& plan, int& report, volatile bool& exec
   if (*plan.working_directory != '\0' && ::chdir(plan.working_directory) != 0) {
     return SpawnStep::change_directory;
   }
+  if (plan.user != nullptr && !change_user(*plan.user)) return SpawnStep::change_user;
+  // Only now, since a change of user clears it.
+  if (plan.dies_with_parent && ::prctl(PR_SET_PDEATHSIG, SIGKILL) != 0) return SpawnStep::prepare;
   reset_signals();
   executed = true;
   ::execve(plan.program, plan.argv, plan.environment);
@@ -152,7 +157,8 @@ inline SpawnStep execute(const SpawnPlan& plan, int& report, volatile bool& exec
                                                    volatile bool& executed) noexcept {
   const BlockedSignals blocked;
   // NOLINTBEGIN(clang-analyzer-*fork,*-unsafe-functions): the child makes only system calls
-  const pid_t pid = ::vfork();
+  // A child that changed user in our memory would leave us unable to dump core or be debugged.
+  const pid_t pid = plan.user != nullptr ? ::_Fork() : ::vfork();
   if (pid == 0) before_exec::run(plan, report, executed);
   // NOLINTEND(clang-analyzer-*fork,*-unsafe-functions)
   return pid < 0 ? Spawned{.error = errno} : Spawned{.pid = pid};
@@ -167,7 +173,7 @@ inline Spawned spawn_process(const SpawnPlan& plan) noexcept {
   volatile bool executed = false;
   const Spawned child = vfork_and_execute(plan, write_end.get(), executed);
   if (child.error != 0 || executed) return child;
-  // It failed, or `vfork` was a `fork`, as under ThreadSanitizer, Valgrind and QEMU.
+  // It failed, or it is a fork, as even `vfork` is under ThreadSanitizer, Valgrind and QEMU.
   write_end.reset();
   Spawned failure;
   if (!read_report(read_end.get(), failure)) return child;
