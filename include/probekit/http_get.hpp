@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -60,7 +61,7 @@ struct BasicHttpGet {
   /// The statuses that succeed, such as `{200, 204}` or `{{200, 299}}`; any other fails, also in a
   /// hook. Default: the kubelet's rule.
   std::vector<StatusRange> expect_status{};
-  /// What the first `max_output_size` bytes of the body must match. Default: anything.
+  /// What the first `max_body_size` bytes of the body must match. Default: anything.
   Match expect_body{};
   /// Headers that the final reply must have. Default: none.
   std::vector<HeaderMatch> expect_headers{};
@@ -73,6 +74,9 @@ struct BasicHttpGet {
   TlsSlot tls{};
   /// A Unix socket, the IP family, and how to close.
   SocketOptions socket{};
+  /// How many bytes of the body to read and match, from 1 to `max_body_size_limit`.
+  /// `Result::output` still keeps no more than `max_output_size`.
+  std::size_t max_body_size = max_output_size;
 
   /// Fills `scheme`, `basic_auth`, `host`, `port` and `path` from an `http://` or `https://` URL.
   /// It is split before any `$(VAR)` is expanded, so a value stays within its part.
@@ -103,7 +107,8 @@ struct BasicHttpGet {
                                                       .expect_body = expect_body,
                                                       .expect_headers = expect_headers,
                                                       .redirects = redirects,
-                                                      .protocol = protocol}};
+                                                      .protocol = protocol,
+                                                      .max_body_size = max_body_size}};
     return detail::http::prepare(setup, detail::route_settings(*this), settings);
   }
 };

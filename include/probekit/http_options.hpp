@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -57,6 +58,9 @@ class StatusRange {
   int first_;
   int last_;
 };
+
+/// The most that `HttpGet::max_body_size` can be: 16 MiB.
+inline constexpr std::size_t max_body_size_limit = std::size_t{16} << 20U;
 
 /// A header that a reply must have.
 struct HeaderMatch {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -65,6 +66,23 @@ struct Timings {
   Duration total{};
 };
 
+/// An IP address and a port, as text. It is held in place, so that a result allocates nothing.
+class PeerAddress {
+ public:
+  /// No address.
+  PeerAddress() = default;
+  /// Holds `address`, which is cut if it is longer than any real one.
+  explicit PeerAddress(std::string_view address)
+      : size_(static_cast<std::uint8_t>(address.copy(text_.data(), text_.size()))) {}
+
+  /// As in `10.0.0.7:8080` or `[::1]:8080`; empty if there is none. It lasts as long as this does.
+  std::string_view text() const noexcept { return {text_.data(), size_}; }
+
+ private:
+  std::array<char, 54> text_{};
+  std::uint8_t size_ = 0;
+};
+
 /// The outcome of one attempt, whatever the strategy.
 struct Result {
   /// The verdict.
@@ -80,6 +98,11 @@ struct Result {
   std::optional<int> code{};
   /// Where the time went.
   Timings timings{};
+  /// Whether `output` was cut: by its limit, or because an HTTP body was not read to its end.
+  bool output_truncated = false;
+  /// Which of a host's addresses took the last connection. None if that was not made, was to a
+  /// Unix socket, or if the host or port is a secret.
+  PeerAddress address{};
 
   /// True for success and warning.
   explicit operator bool() const noexcept {

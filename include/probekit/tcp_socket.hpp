@@ -33,7 +33,7 @@ struct BasicTcpSocket {
   /// Bytes to send once connected; `$(VAR)` is expanded. Default: none.
   std::string send{};
   /// Pass only once the reply so far matches, within its first `max_output_size` bytes.
-  /// Default: wait for no reply.
+  /// A negation can pass only once the server has closed. Default: wait for no reply.
   Match expect{};
   /// Make a TLS handshake first. Default: clear text.
   TlsSlot tls{};

@@ -10,7 +10,7 @@ set(manifest_headers manifest.hpp manifest_container.hpp lint.hpp probekit.hpp t
 
 file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS
   RELATIVE "${PROJECT_SOURCE_DIR}/include/probekit" "${PROJECT_SOURCE_DIR}/include/probekit/*.hpp")
-list(FILTER public_headers EXCLUDE REGEX "^detail/|/src\\.hpp$")
+list(FILTER public_headers EXCLUDE REGEX "^detail/|/src\\.hpp$|^json_match\\.hpp$")
 set(core_headers ${public_headers})
 list(REMOVE_ITEM core_headers ${tls_headers} ${grpc_headers} ${http_headers} ${manifest_headers})
 
@@ -28,11 +28,14 @@ set(tls_marker openssl/macros.h)
 set(grpc_marker nghttp2/nghttp2.h)
 set(http_marker llhttp.h)
 set(manifest_marker yaml.h)
+file(CONFIGURE OUTPUT absent/json/nlohmann/json.hpp
+  CONTENT "#error \"only json_match.hpp may need this library\"\n")
 
 function(use_only component target)
   target_link_libraries(${target} PRIVATE probekit::${component})
   target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
   probekit_warnings(${target})
+  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/absent/json")
   set(later FALSE)
   foreach(other IN LISTS probekit_ALL_COMPONENTS)
     if(later)
@@ -78,6 +81,14 @@ foreach(component IN LISTS probekit_ALL_COMPONENTS)
   compile_alone(${component} ${component} ${${component}_headers})
 endforeach()
 target_link_libraries(alone_manifest PRIVATE Catch2::Catch2)
+
+write_includes(alone/json_match.cpp json_match.hpp)
+add_library(alone_json OBJECT EXCLUDE_FROM_ALL "${CMAKE_CURRENT_BINARY_DIR}/alone/json_match.cpp")
+target_link_libraries(alone_json PRIVATE probekit::core)
+target_compile_options(alone_json PRIVATE -fno-exceptions)
+probekit_warnings(alone_json)
+set_target_properties(alone_json PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+add_dependencies(headers_alone alone_json)
 
 # With separate compilation, no public header needs a library but Asio.
 compile_alone(separate core ${public_headers})

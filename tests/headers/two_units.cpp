@@ -18,12 +18,12 @@ TEST_CASE("two translation units share a context's services") {
   CHECK(now_in_other_unit(io.get_executor()) - start == std::chrono::hours{1});
 }
 
-TEST_CASE("probekit.hpp includes every header beside it") {
+TEST_CASE("probekit.hpp includes every header beside it, but the optional one") {
   const std::filesystem::path folder = PROBEKIT_SOURCE_DIR "/include/probekit";
   const std::string umbrella = support::read_file(folder / "probekit.hpp");
   for (const auto& entry : std::filesystem::directory_iterator{folder}) {
     const std::string name = entry.path().filename();
-    if (entry.is_directory() || name == "probekit.hpp") continue;
+    if (entry.is_directory() || name == "probekit.hpp" || name == "json_match.hpp") continue;
     CHECK_THAT(umbrella, ContainsSubstring("#include <probekit/" + name + ">"));
   }
 }

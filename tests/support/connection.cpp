@@ -150,6 +150,11 @@ bool Connection::start_tls() {
   return false;
 }
 
+void Connection::renegotiate() {
+  SSL_renegotiate(tls_.get());
+  SSL_do_handshake(tls_.get());
+}
+
 std::string Connection::alpn() const {
   const unsigned char* name = nullptr;
   unsigned size = 0;

@@ -56,6 +56,8 @@ class Connection {
   void use_for_tls(ssl_ctx_st* context) { tls_context_ = context; }
   /// Performs the server's side of a TLS handshake.
   bool start_tls();
+  /// Asks for a new handshake, which TLS has up to 1.2. The next read goes on with it.
+  void renegotiate();
   /// What the handshake settled; each is empty if there was none.
   std::string alpn() const;
   std::string server_name() const;

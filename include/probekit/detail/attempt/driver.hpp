@@ -125,7 +125,11 @@ class AttemptDriver {
     time_out(state_);
     Result& result = state.result;
     if (result.reason == Reason::agent_error) state.signal();
-    if (result.output.size() > max_output_size) result.output.resize(max_output_size);
+    if (result.output.size() > max_output_size) {
+      result.output.resize(max_output_size);
+      result.output.shrink_to_fit();
+      result.output_truncated = true;
+    }
     if (errors_as_failures_ && is_kubelet_error(result)) result.status = Status::failure;
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include <probekit/command.hpp>
+#include <probekit/detail/process/interpreter.hpp>
 #include <probekit/detail/settings/redaction.hpp>
 #include <probekit/detail/util/on_unwind.hpp>
 #include <probekit/detail/util/text.hpp>
@@ -33,7 +35,7 @@ struct ExecPlan {
 
 /// `breaks` are as for `without_secrets`.
 inline Result judge_exit(const ExecPlan& plan, const Exit& exit, std::string output,
-                         const std::vector<std::size_t>& breaks) {
+                         TextExtent extent, const std::vector<std::size_t>& breaks) {
   if (exit.error != Reason::none) {
     return Result::unknown(exit.error, "cannot run " + quote(plan.shown) + ": " + exit.message);
   }
@@ -47,14 +49,16 @@ inline Result judge_exit(const ExecPlan& plan, const Exit& exit, std::string out
     std::string message =
         plan.role == Role::hook ? "command '" + plan.shown + "' " : std::string{"command "};
     message.append("exited with ").append(std::to_string(exit.code));
+    if (is_env_given_crlf(exit.code, output)) message.append(": ").append(crlf_advice);
     if (!output.empty()) message.append(": ").append(without_secrets(output, plan.secrets, breaks));
     result = Result::failure(Reason::exit_code, std::move(message));
-  } else if (!plan.expect_output.matches(output)) {
-    result = Result::failure(Reason::mismatch,
-                             "the command's output does not " + plan.expect_output.describe());
+  } else if (const auto why =
+                 mismatch(plan.expect_output, {output, extent, plan.secrets.empty()})) {
+    result = Result::failure(Reason::mismatch, "the command's output " + *why);
   }
   result.code = exit.code;
   result.output = std::move(output);
+  result.output_truncated = extent == TextExtent::cut;
   return result;
 }
 
@@ -85,6 +89,7 @@ class ExecAttempt {
  private:
   void on_output(OutputStream stream, std::string_view text) {
     const AbandonOnUnwind guard{attempt_};
+    printed_ += text.size();
     append_capped(stream == OutputStream::standard_output ? output_ : errors_, text,
                   max_output_size);
   }
@@ -93,7 +98,7 @@ class ExecAttempt {
     const AbandonOnUnwind guard{attempt_};
     signal_ = nullptr;
     const std::vector<std::size_t> breaks = output_breaks(exit);
-    attempt_.finish(judge_exit(*plan_, exit, take_output(), breaks));
+    attempt_.finish(judge_exit(*plan_, exit, take_output(), extent(), breaks));
   }
 
   void on_signal() {
@@ -107,6 +112,7 @@ class ExecAttempt {
                                                          " timed out after " +
                                                          format_duration(attempt_.timeout()));
     result.output = take_output();
+    result.output_truncated = extent() == TextExtent::cut;
     attempt_.finish(std::move(result));
   }
 
@@ -122,6 +128,10 @@ class ExecAttempt {
     return breaks;
   }
 
+  TextExtent extent() const {
+    return printed_ > max_output_size ? TextExtent::cut : TextExtent::whole;
+  }
+
   /// All of standard output, then standard error, as the kubelet joins them.
   std::string take_output() {
     append_capped(output_, errors_, max_output_size);
@@ -133,6 +143,7 @@ class ExecAttempt {
   SendSignal signal_;
   std::string output_;
   std::string errors_;
+  std::uint64_t printed_ = 0;
 };
 
 }  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

@@ -108,6 +108,7 @@ class Call final : private h2::Listener {
       case h2::State::open:
         return output;
       case h2::State::complete:
+        if (http_status_ != 200) reject_http_status();
         violation("server closed the stream without sending trailers");
         break;
       case h2::State::refused:
@@ -129,8 +130,6 @@ class Call final : private h2::Listener {
     return {};
   }
 
-  void on_interim(int status) override { reject_head(status); }
-
   void on_header(std::string_view name, std::string_view value) override {
     if (name == "content-type") {
       is_grpc_ = is_grpc_ || is_grpc_content_type(value);
@@ -144,18 +143,19 @@ class Call final : private h2::Listener {
 
   void on_head(int status, h2::Stream stream) override {
     answered_ = true;
-    if (status != 200 || !is_grpc_) return reject_head(status);
+    http_status_ = status;
+    if (!is_grpc_) return reject_http_status();
     if (stream == h2::Stream::ends) return on_trailers_end();
     if (!metadata_error_.empty()) return violation(metadata_error_);
     // Only the last section's status counts.
-    code_ = Code::unknown;
+    code_.reset();
     description_.clear();
   }
 
-  void reject_head(int status) {
+  void reject_http_status() {
     std::string description =
-        "unexpected HTTP status code received from server: " + std::to_string(status);
-    if (const auto text = http_status_text(status); !text.empty()) {
+        "unexpected HTTP status code received from server: " + std::to_string(http_status_);
+    if (const auto text = http_status_text(http_status_); !text.empty()) {
       description.append(" (").append(text).append(")");
     }
     if (!is_grpc_) {
@@ -163,8 +163,7 @@ class Call final : private h2::Listener {
                          ? "; transport: received unexpected content-type " + quote(*content_type_)
                          : "; malformed header: missing HTTP content-type";
     }
-    answered_ = true;
-    fail(code_of_http_status(status), Reason::protocol, std::move(description));
+    fail(code_of_http_status(http_status_), Reason::protocol, std::move(description));
   }
 
   void on_data(std::string_view bytes) override {
@@ -233,9 +232,11 @@ class Call final : private h2::Listener {
   void on_trailers_end() override {
     if (!metadata_error_.empty()) return violation(metadata_error_);
     if (!frame_.empty()) return violation("unexpected EOF");
-    if (code_ != Code::ok) {
-      const Reason reason = code_ == Code::deadline_exceeded ? Reason::timeout : Reason::bad_status;
-      return fail(code_, reason, std::move(description_));
+    // The HTTP status counts only where there is no grpc-status.
+    if (!code_ && http_status_ != 200) return reject_http_status();
+    if (const Code code = code_.value_or(Code::unknown); code != Code::ok) {
+      const Reason reason = code == Code::deadline_exceeded ? Reason::timeout : Reason::bad_status;
+      return fail(code, reason, std::move(description_));
     }
     if (!health_) return violation("cardinality violation: received no response message");
     if (!outcome_) outcome_ = Outcome{.health = *health_};
@@ -251,7 +252,8 @@ class Call final : private h2::Listener {
   std::string description_;
   std::string frame_;
   std::optional<std::int32_t> health_;
-  Code code_ = Code::unknown;
+  std::optional<Code> code_;
+  int http_status_ = 0;
   bool is_grpc_ = false;
   bool answered_ = false;
 };

@@ -12,6 +12,7 @@
 #include <probekit/detail/grpc/back_off.hpp>
 #include <probekit/detail/grpc/call.hpp>
 #include <probekit/detail/net/route.hpp>
+#include <probekit/detail/settings/faults.hpp>
 #include <probekit/detail/settings/secrets.hpp>
 #include <probekit/detail/util/text.hpp>
 #include <probekit/header.hpp>
@@ -30,6 +31,16 @@ struct Plan {
 
   Exchange operator()() const;
 };
+
+/// Why a server that began with `greeting` did not take up HTTP/2 in clear text. Most TLS servers
+/// hang up without a word, so there is no being sure.
+inline std::string clear_text_advice(std::string_view greeting) {
+  if (greeting.starts_with("\x15\x03"))
+    return "the server expects TLS, and the probe is in clear text";
+  if (greeting == "HTTP/")
+    return "the server answered in HTTP/1; it is not gRPC, or it expects TLS";
+  return greeting.empty() ? "the server hung up on a clear-text probe; it may expect TLS" : "";
+}
 
 /// The conversation of `Grpc`: it dials as grpc-go does, and makes one call.
 class Exchange {
@@ -51,6 +62,7 @@ class Exchange {
   }
 
   Step on_data(const NetworkEvent& event) {
+    append_capped(greeting_, event.bytes, std::string_view{"HTTP/"}.size());
     return call_ ? proceed(event, *call_, call_->receive(event.bytes)) : Step::read();
   }
 
@@ -68,6 +80,11 @@ class Exchange {
     if (resent_ || connected()) {
       return Step::finish(Result::failure(Reason::timeout, rpc_timeout_message(event.timeout)));
     }
+    if (!last_fault_ && event.fault && is_lookup_fault(*event.fault)) {
+      return Step::finish(target_fault(
+          Reason::timeout, {"timeout: name lookup did not complete within ",
+                            format_duration(event.timeout), ": ", event.fault->message}));
+    }
     std::string message = "timeout: failed to connect service " + quote(plan_->server) +
                           " within " + format_duration(event.timeout) +
                           ": context deadline exceeded";
@@ -79,6 +96,7 @@ class Exchange {
  private:
   Step connect() {
     call_.reset();
+    greeting_.clear();
     Step step = Step::dial({}, "h2");
     step.timer = dial_timeout;
     return step;
@@ -106,6 +124,10 @@ class Exchange {
       return conclude(event,
                       {Code::unavailable, fault.reason, "connection error: " + fault.message});
     }
+    if (call_ && !plan_->request.secure) {
+      if (const auto advice = clear_text_advice(greeting_); !advice.empty())
+        fault.message += ": " + advice;
+    }
     call_.reset();
     last_fault_ = std::move(fault);
     Step step = Step::close();
@@ -120,6 +142,7 @@ class Exchange {
       words = std::exchange(outcome.description, withheld);
     }
     Result result = verdict(outcome, event.timeout);
+    result.output_truncated = words.size() == max_output_size;
     result.output = std::move(words);
     return Step::finish(std::move(result));
   }
@@ -129,6 +152,8 @@ class Exchange {
   const Plan* plan_;
   std::optional<Call> call_;
   std::optional<Result> last_fault_;
+  /// The first few bytes from this connection.
+  std::string greeting_;
   BackOff back_off_;
   bool resent_ = false;
 };

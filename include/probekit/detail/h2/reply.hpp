@@ -19,12 +19,10 @@ inline constexpr std::size_t max_header_bytes = std::size_t{10} << 20U;
 /// Whether a header section was the last thing on the stream.
 enum class Stream : std::uint8_t { goes_on, ends };
 
-/// Receives a reply. Nothing is called after the exchange has ended. A call may not destroy the
-/// `Client` or call into it: note what was seen, and act once `receive` has returned.
+/// Receives a reply, less any 1xx. Nothing is called after the exchange has ended. A call may not
+/// destroy the `Client` or call into it: note what was seen, and act once `receive` has returned.
 class Listener {
  public:
-  /// A 1xx reply was skipped.
-  virtual void on_interim(int /*status*/) {}
   /// One field of the final head. Names are lower case; pseudo-headers are left out.
   virtual void on_header(std::string_view name, std::string_view value) = 0;
   /// The final head is complete.
@@ -149,7 +147,7 @@ class Reply {
 
   void end_interim(Stream stream) {
     if (stream == Stream::ends) return reject("1xx informational response with END_STREAM flag");
-    listener_->on_interim(std::exchange(status_, no_status));
+    status_ = no_status;
   }
 
   void end_trailers(Stream stream) {

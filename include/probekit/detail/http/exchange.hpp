@@ -17,6 +17,7 @@
 #include <probekit/detail/http/redirect.hpp>
 #include <probekit/detail/http/reply.hpp>
 #include <probekit/detail/http/verdict.hpp>
+#include <probekit/detail/settings/faults.hpp>
 #include <probekit/detail/settings/secrets.hpp>
 #include <probekit/result.hpp>
 
@@ -60,6 +61,7 @@ class Exchange {
 
   Step on_deadline(const NetworkEvent& event) {
     if (event.fault && event.fault->status == Status::unknown) return on_closed(event);
+    if (event.fault && is_lookup_fault(*event.fault)) return give_up(*event.fault);
     const bool in_body = reply_->has_head() && !is_moving();
     Result timeout = Result::failure(
         Reason::timeout, in_body ? "context deadline exceeded (Client.Timeout or context "

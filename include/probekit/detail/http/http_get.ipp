@@ -16,7 +16,8 @@ namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE {
 
 inline RequestRole request_role(Role role, const Options& options) {
   if (role == Role::probe) return RequestRole::probe;
-  return options.expect_body.empty() ? RequestRole::hook : RequestRole::reading_hook;
+  const bool reads = !options.expect_body.empty() || options.max_body_size != max_output_size;
+  return reads ? RequestRole::reading_hook : RequestRole::hook;
 }
 
 struct Exchanges {

@@ -46,6 +46,9 @@ inline Expected<void> validate(const Options& options) {
   if (options.redirects.limit < 0 || options.redirects.limit > max_redirect_limit) {
     return Error{"the redirect limit must be from 0 to " + std::to_string(max_redirect_limit)};
   }
+  if (options.max_body_size == 0 || options.max_body_size > max_body_size_limit) {
+    return Error{"max_body_size must be from 1 to " + std::to_string(max_body_size_limit)};
+  }
   return {};
 }
 

@@ -48,12 +48,9 @@ class Reply final : HeaderSink, h2::Listener {
   // Returns bytes to send, which only HTTP/2 has; valid until the next call.
   std::string_view receive(std::string_view bytes) {
     if (progress_ != Progress::more) return {};
-    if (!http2_) {
-      read_http1(bytes);
-      return {};
-    }
-    const std::string_view output = http2_->receive(bytes);
-    read_http2_state();
+    const std::string_view output = http2_ ? http2_->receive(bytes) : std::string_view{};
+    http2_ ? read_http2_state() : read_http1(bytes);
+    stop_at_limit();
     return output;
   }
 
@@ -61,7 +58,7 @@ class Reply final : HeaderSink, h2::Listener {
   void end() {
     if (progress_ != Progress::more) return;
     if (body_reader_ && body_reader_->finish()) {
-      progress_ = Progress::done;
+      end_body();
     } else if (http2_ && !http2_->goaway().empty()) {
       fail(Result::failure(Reason::connection_lost, http2_->goaway()));
     } else {
@@ -76,7 +73,7 @@ class Reply final : HeaderSink, h2::Listener {
     progress_ = Progress::failed;
   }
 
-  // Done means that the body has ended, or has reached `max_output_size`.
+  // Done means that the body has ended, or has reached `Options::max_body_size`.
   [[nodiscard]] Progress progress() const { return progress_; }
   // Only once it has failed.
   [[nodiscard]] const Result& fault() const { return *fault_; }
@@ -87,6 +84,13 @@ class Reply final : HeaderSink, h2::Listener {
   [[nodiscard]] const Head& head() const { return head_; }
   [[nodiscard]] std::string_view location() const { return location_ ? *location_ : none; }
   [[nodiscard]] bool compressed() const { return compressed_; }
+  // Whether the body is anything but its plain text.
+  [[nodiscard]] bool encoded() const { return encoded_ || body_.starts_with("\x1f\x8b"); }
+  [[nodiscard]] TextExtent extent() const {
+    if (body_ended_ && !overflowed_) return TextExtent::whole;
+    return body_.size() == limit() ? TextExtent::cut : TextExtent::unfinished;
+  }
+  [[nodiscard]] bool asked_for_head_only() const { return options_->method == "HEAD"; }
   // The values of `Options::expect_headers`, in their order.
   [[nodiscard]] std::span<const std::optional<std::string>> expected_headers() const {
     return expected_headers_;
@@ -97,7 +101,28 @@ class Reply final : HeaderSink, h2::Listener {
  private:
   static constexpr std::string_view none{};
 
-  [[nodiscard]] bool asked_for_head_only() const { return options_->method == "HEAD"; }
+  [[nodiscard]] std::size_t limit() const { return options_->max_body_size; }
+
+  void end_body() {
+    body_ended_ = true;
+    progress_ = Progress::done;
+  }
+
+  // One byte past the limit is taken, if it is there, to tell a cut body from one that just fits.
+  // The kubelet stops at the limit whatever follows, so that byte is awaited only if a match
+  // depends on it.
+  void stop_at_limit() {
+    if (body_.size() < limit()) return;
+    overflowed_ = body_.size() > limit();
+    body_.resize(limit());
+    if (head_.content_length.value_or(limit()) < limit()) return;  // It has failed for that.
+    const auto is_settled = [this] {
+      const TargetText start{body_, TextExtent::cut};
+      return proves(options_->expect_body, {.input = start}) ||
+             !options_->expect_body.matches(body_);
+    };
+    if (progress_ != Progress::more || overflowed_ || is_settled()) progress_ = Progress::done;
+  }
 
   void read_http1(std::string_view bytes) {
     begun_ = begun_ || !bytes.empty();
@@ -110,7 +135,7 @@ class Reply final : HeaderSink, h2::Listener {
     if (!body_reader_) return;
     const Progress progress = body_reader_->feed(bytes);
     if (progress == Progress::failed) fail(violation(body_reader_->error()));
-    progress_ = progress;
+    if (progress == Progress::done) end_body();
   }
 
   static Result violation(std::string_view what) {
@@ -130,9 +155,9 @@ class Reply final : HeaderSink, h2::Listener {
     has_head_ = true;
     if (asked_for_head_only() || head_.status == 101 || head_.status == 204 ||
         head_.status == 304 || head_.content_length == 0U) {
-      progress_ = Progress::done;
+      end_body();
     } else {
-      body_reader_.emplace(head_, body_, max_output_size);
+      body_reader_.emplace(head_, body_, limit() + 1);
     }
   }
 
@@ -142,9 +167,9 @@ class Reply final : HeaderSink, h2::Listener {
         return;
       case h2::State::complete:
         if (body_.size() < head_.content_length.value_or(0) && !asked_for_head_only()) {
-          fail(violation("unexpected EOF"));
+          return fail(violation("unexpected EOF"));
         }
-        if (progress_ == Progress::more) progress_ = Progress::done;
+        if (progress_ != Progress::failed) end_body();
         return;
       case h2::State::refused:
       case h2::State::reset:
@@ -168,6 +193,7 @@ class Reply final : HeaderSink, h2::Listener {
     if (equals_ignoring_case(name, "Location") && !location_) join(location_, value);
     if (equals_ignoring_case(name, "Content-Encoding")) {
       compressed_ = compressed_ || equals_ignoring_case(value, "gzip");
+      encoded_ = encoded_ || (!value.empty() && !equals_ignoring_case(value, "identity"));
     }
     if (http2_ && name == "content-length") {
       // Go passes over a length that is repeated or is no number.
@@ -195,11 +221,9 @@ class Reply final : HeaderSink, h2::Listener {
 
   void on_data(std::string_view bytes) override {
     if (progress_ != Progress::more) return;
-    append_capped(body_, bytes, max_output_size);
-    if (body_.size() > head_.content_length.value_or(max_output_size)) {
+    append_capped(body_, bytes, limit() + 1);
+    if (std::min(body_.size(), limit()) > head_.content_length.value_or(limit())) {
       fail(violation("server replied with more than declared Content-Length"));
-    } else if (body_.size() == max_output_size) {
-      progress_ = Progress::done;
     }
   }
 
@@ -217,6 +241,9 @@ class Reply final : HeaderSink, h2::Listener {
   bool has_head_ = false;
   bool length_seen_ = false;
   bool compressed_ = false;
+  bool encoded_ = false;
+  bool body_ended_ = false;
+  bool overflowed_ = false;
 };
 
 }  // namespace probekit::detail::http::inline PROBEKIT_ASIO_NAMESPACE

@@ -2,6 +2,7 @@
 
 // What an HttpGet hands over to be prepared.
 
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,7 @@
 #include <probekit/header.hpp>
 #include <probekit/http_options.hpp>
 #include <probekit/match.hpp>
+#include <probekit/result.hpp>
 #include <probekit/target.hpp>
 
 namespace probekit::detail::http {
@@ -36,6 +38,7 @@ struct Options {
   std::vector<HeaderMatch> expect_headers{};
   RedirectOptions redirects{};
   HttpProtocol protocol = HttpProtocol::automatic;
+  std::size_t max_body_size = max_output_size;
   std::optional<std::string> login{};  // from a path that is a whole URL
   // Set if the request holds a secret. Messages then call every URL this, and quote nothing of
   // the server's, which may be an echo.
@@ -44,10 +47,11 @@ struct Options {
   [[nodiscard]] bool are_defaults() const {
     // Bound by position, so that a new member, which would be dropped, does not compile.
     const auto& [verb, content, fresh, statuses, body_match, header_matches, redirecting, version,
-                 credentials, shown] = *this;
+                 body_limit, credentials, shown] = *this;
     return verb == "GET" && content.empty() && fresh.empty() && statuses.empty() &&
            body_match.empty() && header_matches.empty() && redirecting == RedirectOptions{} &&
-           version == HttpProtocol::automatic && !credentials && shown.empty();
+           version == HttpProtocol::automatic && body_limit == max_output_size && !credentials &&
+           shown.empty();
   }
 
   [[nodiscard]] bool may_quote() const { return shown_url.empty(); }

@@ -78,6 +78,13 @@ class Connector : public std::enable_shared_from_this<Connector> {
     return true;
   }
 
+  /// The address that took the connection, once one has.
+  PeerAddress address() const {
+    if (!route_->unix_path().empty() || route_->is_secret()) return {};
+    const Endpoint& endpoint = candidates_[connected_].endpoint;
+    return IpAddress{endpoint.data(), endpoint.size()}.shown();
+  }
+
   void add_timings(Timings& timings) const noexcept {
     const TimePoint now = attempt_.now();
     timings.lookup += (lookup_ ? now : resolved_) - started_;
@@ -111,7 +118,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
     const std::string_view name = route_->is_secret() ? route_->extras->shown : route_->host;
     return {.status = fault.status,
             .reason = fault.reason,
-            .message = concat({"dial tcp: lookup ", name, ": ", fault.message})};
+            .message = concat({lookup_fault_prefix, name, ": ", fault.message})};
   }
 
   void look_up() {
@@ -217,6 +224,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
       error = ECONNREFUSED;
     }
     if (error != 0) return reject(index, connect_fault(error, candidate.endpoint));
+    connected_ = index;
     conclude(candidate.socket.release());
   }
 
@@ -254,6 +262,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
   std::size_t count_ = 0;
   std::size_t next_ = 0;
   std::size_t rejected_ = 0;
+  std::size_t connected_ = 0;
   TimePoint started_;
   TimePoint resolved_;
 };

@@ -6,12 +6,15 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
 
 #include <probekit/dialer.hpp>
+#include <probekit/result.hpp>
 #include <probekit/socket_options.hpp>
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
@@ -59,6 +62,21 @@ class IpAddress {
     sockaddr_in6 address = storage_;
     address.sin6_port = htons(port);
     return {&address, is_v4() ? sizeof(sockaddr_in) : sizeof address, IPPROTO_TCP};
+  }
+
+  /// With its port, and without a zone.
+  PeerAddress shown() const {
+    sockaddr_in v4{};
+    std::memcpy(&v4, &storage_, sizeof v4);
+    const void* const bytes =
+        is_v4() ? static_cast<const void*>(&v4.sin_addr) : &storage_.sin6_addr;
+    std::array<char, INET6_ADDRSTRLEN + sizeof "[]:65535"> text{'['};
+    ::inet_ntop(storage_.sin6_family, bytes, &text.at(is_v4() ? 0 : 1), INET6_ADDRSTRLEN);
+    std::size_t size = std::strlen(text.data());
+    if (!is_v4()) text.at(size++) = ']';
+    text.at(size++) = ':';
+    std::to_chars(&text.at(size), &text.back(), port());
+    return PeerAddress{text.data()};
   }
 
  private:

@@ -154,6 +154,7 @@ class NetworkAttempt final : public PendingIo, public std::enable_shared_from_th
     if (route_->insists_on_tls && !route_->tls)
       return refuse("dial in clear text, though `tls` is set");
     alpn_ = std::move(step.alpn);
+    address_ = {};
     dial_pending_ = true;
     if (!std::exchange(has_dialled_, true)) return connect();
     // A dial can end inline, and lead to the next: the loop must get a turn in between.
@@ -172,6 +173,7 @@ class NetworkAttempt final : public PendingIo, public std::enable_shared_from_th
 
   void on_dialed(Dialed& outcome) {
     if (!outcome) return on_closed(outcome.error());
+    address_ = connector_->address();
     stop_connecting();
     const std::uint32_t hang_ups = hang_ups_;
     connection_.emplace(std::move(*outcome), route_->close_by_reset);
@@ -301,6 +303,7 @@ class NetworkAttempt final : public PendingIo, public std::enable_shared_from_th
       result.message = tls_warning_->message;
     }
     result.timings = phases_.timings();
+    result.address = address_;
     attempt_.finish(std::move(result));
   }
 
@@ -314,6 +317,7 @@ class NetworkAttempt final : public PendingIo, public std::enable_shared_from_th
   std::optional<Timer> timer_;
   std::optional<Result> tls_warning_;
   PhaseTimer phases_;
+  PeerAddress address_;
   std::size_t replies_queued_ = 0;
   /// Lets the rest of a function know when its connection has gone.
   std::uint32_t hang_ups_ = 0;

@@ -15,6 +15,7 @@
 #include <probekit/detail/os/linux/subreaper.hpp>
 #include <probekit/detail/os/posix/descriptor.hpp>
 #include <probekit/detail/os/posix/spawn.hpp>
+#include <probekit/detail/process/interpreter.hpp>
 #include <probekit/error.hpp>
 
 namespace probekit::detail {
@@ -70,6 +71,12 @@ class Environment {
   std::vector<char*> entries_;
 };
 
+/// A path of the command's, as seen from our own working directory.
+inline std::string seen_from_here(const Command& command, const std::string& path) {
+  const bool as_it_is = path.starts_with('/') || command.working_directory.empty();
+  return as_it_is ? path : command.working_directory + '/' + path;
+}
+
 /// `execvp` would search the agent's PATH, not the command's.
 inline Expected<std::string, Exit> find_program(const Command& command, std::string_view path) {
   const std::string& name = command.argv.front();
@@ -79,8 +86,7 @@ inline Expected<std::string, Exit> find_program(const Command& command, std::str
     more = directory.size() < path.size();
     if (more) path.remove_prefix(directory.size() + 1);
     std::string program = std::string{directory.empty() ? "." : directory} + '/' + name;
-    const bool as_it_is = program.starts_with('/') || command.working_directory.empty();
-    const std::string from_here = as_it_is ? program : command.working_directory + '/' + program;
+    const std::string from_here = seen_from_here(command, program);
     struct stat status{};
     if (::stat(from_here.c_str(), &status) != 0) {
       if (is_shortage(errno)) return start_fault(errno);
@@ -133,6 +139,9 @@ inline Expected<pid_t, Exit> spawn_command(const Command& command, const SpawnSe
     return cannot_start("working directory: " + error_text(child.error));
   }
   Exit fault = start_fault(child.error);
+  if (child.failed_step == SpawnStep::execute && child.error == ENOENT) {
+    fault.message = missing_interpreter(seen_from_here(command, *program)).value_or(fault.message);
+  }
   if (user != nullptr && child.failed_step == SpawnStep::change_user) {
     fault.message = "cannot become user " + std::to_string(user->uid) + ", group " +
                     std::to_string(user->gid) + ": " + fault.message;

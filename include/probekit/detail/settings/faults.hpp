@@ -18,4 +18,11 @@ inline Result no_verdict(Reason reason, std::initializer_list<std::string_view> 
   return {.status = Status::unknown, .reason = reason, .message = concat(message)};
 }
 
+/// How Go begins the message of a name lookup that failed.
+inline constexpr std::string_view lookup_fault_prefix = "dial tcp: lookup ";
+
+inline bool is_lookup_fault(const Result& fault) {
+  return fault.message.starts_with(lookup_fault_prefix);
+}
+
 }  // namespace probekit::detail

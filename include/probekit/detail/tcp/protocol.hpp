@@ -6,6 +6,7 @@
 
 #include <probekit/conversation.hpp>
 #include <probekit/detail/settings/faults.hpp>
+#include <probekit/detail/settings/secrets.hpp>
 #include <probekit/detail/util/text.hpp>
 #include <probekit/error.hpp>
 #include <probekit/match.hpp>
@@ -21,6 +22,7 @@ struct Plan {
   std::string server;
   std::string send;
   Match expect;
+  bool sends_secret = false;
 
   Exchange operator()() const;
 };
@@ -41,8 +43,11 @@ class Exchange {
   Step on_data(const NetworkEvent& event) {
     append_capped(reply_, event.bytes, max_output_size);
     if (plan_->expect.empty()) return Step::read();
-    if (plan_->expect.matches(reply_)) return conclude(Result::success());
-    return reply_.size() == max_output_size ? conclude(mismatch()) : Step::read();
+    if (is_full()) return conclude(judge(TextExtent::cut));
+    const TargetText so_far{reply_, TextExtent::unfinished};
+    if (proves(plan_->expect, {.input = so_far})) return conclude(Result::success());
+    const bool is_ruled_out = proves(plan_->expect, {.input = so_far, .wanted = false});
+    return is_ruled_out ? conclude(judge(so_far.extent)) : Step::read();
   }
 
   /// A wrong answer says more than the silence or the close that followed it.
@@ -50,18 +55,25 @@ class Exchange {
     const Result end = event.fault.value_or(
         target_fault(Reason::connection_lost, {plan_->server, " closed without a reply"}));
     const bool answered = !reply_.empty() && !plan_->expect.empty();
-    return conclude(answered && end.status == Status::failure ? mismatch() : end);
+    if (!answered || end.status != Status::failure) return conclude(end);
+    return conclude(judge(event.fault ? TextExtent::unfinished : TextExtent::whole));
   }
 
   Step on_deadline(const NetworkEvent& event) { return on_closed(event); }
 
  private:
-  Result mismatch() const {
+  bool is_full() const { return reply_.size() == max_output_size; }
+
+  Result judge(TextExtent extent) const {
+    const auto why = mismatch(plan_->expect, {reply_, extent, !plan_->sends_secret});
+    if (!why) return Result::success();
     return target_fault(Reason::mismatch,
-                        {"the reply of ", plan_->server, " does not ", plan_->expect.describe()});
+                        {"the reply of ", plan_->server, " ", *why, "; it was ",
+                         plan_->sends_secret ? withheld : quote(excerpt(reply_))});
   }
 
   Step conclude(Result result) {
+    result.output_truncated = is_full();
     result.output = std::move(reply_);
     return Step::finish(std::move(result));
   }
@@ -78,7 +90,7 @@ struct Protocol {
 
   Expected<Plan, Result> prepare(const Setup& setup, const Destination& to) const {
     Substitution substitution{setup.target};
-    Plan plan{to.name, substitution.value(send), expect};
+    Plan plan{to.name, substitution.value(send), expect, substitution.holds_secret(send)};
     if (const auto& error = substitution.error()) return *error;
     return plan;
   }

@@ -137,7 +137,18 @@ class Session final : public TlsSession {
     if (!ssl_ || !in || !out) return false;
     SSL_set_bio(ssl_.get(), in.release(), out.release());
     SSL_set_connect_state(ssl_.get());
+    SSL_set_msg_callback(ssl_.get(), note_renegotiation);
+    SSL_set_msg_callback_arg(ssl_.get(), this);
     return true;
+  }
+
+  /// OpenSSL declines to renegotiate with an alert, and reports only what the server does next.
+  static void note_renegotiation(int sent, int /*version*/, int type, const void* message,
+                                 std::size_t size, SSL* /*ssl*/, void* self) {
+    const std::string_view bytes{static_cast<const char*>(message), size};
+    if (sent == 1 && type == SSL3_RT_ALERT && bytes.ends_with(char{SSL_AD_NO_RENEGOTIATION})) {
+      static_cast<Session*>(self)->declined_renegotiation_ = true;
+    }
   }
 
   bool expect_name(std::string& name) {
@@ -219,6 +230,11 @@ class Session final : public TlsSession {
   void fail(Result why) {
     state_ = TlsState::failed;
     fault_ = std::move(why);
+    if (declined_renegotiation_ && fault_.reason == Reason::tls) {
+      fault_.message =
+          "tls: the server asked to renegotiate, which is not supported; it may want a client "
+          "certificate";
+    }
     new_session_.reset();
     // Some servers choke on a session that they no longer know.
     if (!cache_key_.empty()) context_->sessions.forget(cache_key_);
@@ -246,6 +262,7 @@ class Session final : public TlsSession {
   Result fault_;
   TlsState state_ = TlsState::handshaking;
   bool established_ = false;
+  bool declined_renegotiation_ = false;
 };
 
 class Provider final : public TlsProvider {
