@@ -7,11 +7,13 @@
 #include <probekit/command.hpp>
 #include <probekit/conversation.hpp>
 #include <probekit/dialer.hpp>
+#include <probekit/dns_lookup.hpp>
 #include <probekit/duration.hpp>
 #include <probekit/error.hpp>
 #include <probekit/exec.hpp>
 #include <probekit/expand.hpp>
 #include <probekit/file.hpp>
+#include <probekit/file_check.hpp>
 #include <probekit/grpc.hpp>
 #include <probekit/handlers.hpp>
 #include <probekit/header.hpp>
@@ -28,7 +30,9 @@
 #include <probekit/metrics.hpp>
 #include <probekit/monitor.hpp>
 #include <probekit/monitor_events.hpp>
+#include <probekit/mysql.hpp>
 #include <probekit/network.hpp>
+#include <probekit/postgres.hpp>
 #include <probekit/presets.hpp>
 #include <probekit/probe.hpp>
 #include <probekit/prober.hpp>
@@ -47,6 +51,7 @@
 #include <probekit/timer.hpp>
 #include <probekit/tls.hpp>
 #include <probekit/tls_options.hpp>
+#include <probekit/url.hpp>
 #include <probekit/user.hpp>
 #include <probekit/version.hpp>
 #include <probekit/wait_for.hpp>

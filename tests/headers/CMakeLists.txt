@@ -5,7 +5,7 @@ set(CMAKE_UNITY_BUILD OFF)
 # The headers that need more than Asio, by component. All others belong to `core`.
 set(tls_headers tls.hpp)
 set(grpc_headers grpc.hpp)
-set(http_headers http_get.hpp health_server.hpp presets.hpp)
+set(http_headers http_get.hpp health_server.hpp presets.hpp url.hpp)
 set(manifest_headers manifest.hpp manifest_container.hpp lint.hpp probekit.hpp testing/matchers.hpp)
 
 file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS

@@ -2,7 +2,7 @@
 # usage: cmake -DROOT=include -P include_order.cmake
 cmake_minimum_required(VERSION 3.22)
 
-set(order util async os settings process attempt net tls h2 tcp database exec grpc http combinators wait
+set(order util async os settings process attempt net tls h2 tcp database file dns exec grpc http combinators url wait
   monitor supervisor metrics health yaml manifest lint testing)
 
 file(GLOB entries RELATIVE "${ROOT}/probekit/detail" "${ROOT}/probekit/detail/*")

@@ -8,8 +8,12 @@
 #include <probekit/detail/combinators/blocking_function.ipp>
 #include <probekit/detail/combinators/group.ipp>
 #include <probekit/detail/combinators/retry.ipp>
+#include <probekit/detail/database/mysql.ipp>
+#include <probekit/detail/database/postgres.ipp>
 #include <probekit/detail/database/redis.ipp>
+#include <probekit/detail/dns/dns_lookup.ipp>
 #include <probekit/detail/exec/exec.ipp>
+#include <probekit/detail/file/file_check.ipp>
 #include <probekit/detail/metrics/metrics.ipp>
 #include <probekit/detail/monitor/monitor.ipp>
 #include <probekit/detail/net/any_dialer.ipp>

@@ -5,3 +5,4 @@
 
 #include <probekit/detail/health/health_server.ipp>
 #include <probekit/detail/http/http_get.ipp>
+#include <probekit/detail/url/url.ipp>

@@ -101,21 +101,17 @@ struct Protocol {
   int default_port() const noexcept { return 6379; }
 
   Expected<Plan, Result> prepare(const Setup& setup, const Destination& to) const {
+    Plan plan{.wording = {.server = to.name, .protocol = "Redis"}};
     Substitution substitution{setup.target};
-    const std::string name = substitution.value(user);
+    const std::string name = plan.wording.expand(substitution, user);
     const std::string secret = substitution.value(password);
     if (const auto& error = substitution.error()) return *error;
-
-    Plan plan{.wording = {.server = to.name, .protocol = "Redis"}};
     if (!secret.empty()) {
       plan.wording.secrets.push_back(secret);
       // The only form that servers before Redis 6 know.
       plan.login = command({"AUTH", secret});
     }
-    if (!name.empty()) {
-      if (substitution.holds_secret(user)) plan.wording.secrets.push_back(name);
-      plan.login = command({"AUTH", name, secret});
-    }
+    if (!name.empty()) plan.login = command({"AUTH", name, secret});
     return plan;
   }
 };

@@ -11,6 +11,7 @@
 #include <probekit/detail/settings/faults.hpp>
 #include <probekit/detail/util/text.hpp>
 #include <probekit/result.hpp>
+#include <probekit/substitution.hpp>
 
 namespace probekit::detail::database::inline PROBEKIT_ASIO_NAMESPACE {
 
@@ -25,6 +26,13 @@ struct Wording {
   std::string_view protocol{};
   /// What we send and must not show. A server may repeat it in an error.
   std::vector<std::string> secrets{};
+
+  /// The value of a field that is to be sent, which is noted if it brings in a secret.
+  std::string expand(Substitution& substitution, std::string_view field) {
+    std::string value = substitution.value(field);
+    if (!value.empty() && substitution.holds_secret(field)) secrets.push_back(value);
+    return value;
+  }
 
   /// Quotes an error. If its text repeats a secret, only its `code` is given.
   std::string said(std::string_view code, std::string_view text) const {
