@@ -93,6 +93,8 @@ void trust_system_roots(Options& o, Value /*unused*/) {
 std::vector<FlagGroup> check_flags() {
   constexpr unsigned once = verb::check | verb::wait;
   constexpr unsigned web = sort::http | sort::https;
+  constexpr unsigned secure = sort::https | sort::tcp | sort::grpc | sort::postgres | sort::redis;
+  constexpr unsigned server = secure | sort::http | sort::mysql;
   return {
     {"http://, https:// and grpc://", once, web | sort::grpc, {
       {"-H,--header 'NAME: VALUE'...", "Send a header, or gRPC metadata", add_header}}},
@@ -118,14 +120,20 @@ std::vector<FlagGroup> check_flags() {
        set_credential_scope},
       {"--http-version VERSION", "Speak only 1.1, or only 2", set_http_version}}},
 
-    {"tcp://", once, sort::tcp, {
+    {"tcp:// and unix://", once, sort::tcp, {
       {"--send TEXT", R"(Send this; \r, \n, \t, \\ and \xHH are understood)",
-       [](Options& o, Value v) { o.send = read_escapes(v); }},
-      {"--expect TEXT", "What the reply must contain, with the same escapes",
+       [](Options& o, Value v) { o.send = read_escapes(v); }}}},
+
+    {"tcp://, unix:// and file://", once, sort::tcp | sort::file, {
+      {"--expect TEXT", "What the reply or the file must contain, with the same escapes",
        [](Options& o, Value v) { o.expect = read_escapes(v); }}}},
 
-    {"TLS: https://, and turned on for tcp:// and grpc:// by any of these", once,
-     sort::https | sort::tcp | sort::grpc, {
+    {"file://", once, sort::file, {
+      {"--max-age DURATION", "It must have been modified within this time",
+       [](Options& o, Value v) { o.max_age = read_interval(v); }}}},
+
+    {"TLS: https://; any of these turns it on for tcp, unix, grpc, postgres and redis", once,
+     secure, {
       {"--tls", "Use TLS; by itself it verifies nothing", [](Options& o, Value) { tls_of(o); }},
       {"--tls-verify", "Verify the server against the system's roots", trust_system_roots},
       {"--tls-ca FILE", "Verify the server against these roots instead",
@@ -140,12 +148,14 @@ std::vector<FlagGroup> check_flags() {
       {"--tls-expiry-warning DURATION", "Warn if the certificate ends this soon, as in 720h",
        [](Options& o, Value v) { tls_of(o).expiry_warning = read_interval(v); }}}},
 
-    {"Any URL", once, web | sort::tcp | sort::grpc, {
+    {"Any URL of a server", once, server, {
       {"--unix-socket PATH", "Connect here; the URL then only names the server",
        [](Options& o, Value v) { o.socket.unix_path = v; }},
-      {"--family FAMILY", "Use only IPv4 (4) or IPv6 (6)", set_family},
       {"--reset", "Close with a reset, which leaves no TIME_WAIT",
        [](Options& o, Value) { o.socket.close_by_reset = true; }}}},
+
+    {"Any URL of a server, and dns://", once, server | sort::dns, {
+      {"--family FAMILY", "Use only IPv4 (4) or IPv6 (6)", set_family}}},
 
     {"A command", verb::check, sort::exec, {
       {"--expect-exit-code LIST...", "The exit codes that pass (default: 0)", add_exit_codes},

@@ -29,7 +29,7 @@ constexpr std::array<Subcommand, 6> subcommands{{
   {verb::lint, "lint", "Report a manifest's errors, and advise on likely mistakes; runs nothing",
    "-f FILE", "-f deployment.yaml --strict"},
   {verb::wait, "wait", "Wait until every check passes, then become CMD",
-   "URL... | -f FILE  [-- CMD ARG...]", "tcp://db:5432 --timeout 1m -- ./server"},
+   "URL... | -f FILE  [-- CMD ARG...]", "postgres://db --timeout 1m -- ./server"},
   {verb::watch, "watch", "Run a manifest's probes on schedule, and show what changes",
    "-f FILE", "-f pods.yaml --listen 127.0.0.1:9090"},
   {verb::run, "run", "Start a container's process, and supervise it as the kubelet would",
@@ -38,7 +38,8 @@ constexpr std::array<Subcommand, 6> subcommands{{
 // clang-format on
 
 constexpr std::string_view overview_footer =
-    "A URL is http://, https://, tcp://HOST:PORT or grpc://HOST:PORT/SERVICE.\n"
+    "A URL is http://, https://, grpc://HOST:PORT/SERVICE, tcp://HOST:PORT or just HOST:PORT,\n"
+    "unix://PATH, postgres://, mysql://, redis://, rediss://, file://PATH or dns://NAME.\n"
     "Exit status: 0 success or warning, 1 failure, 2 bad usage or manifest, 3 unknown.\n"
     "`probekit SUBCOMMAND --help` lists a subcommand's flags.";
 

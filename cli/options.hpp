@@ -48,7 +48,20 @@ enum : unsigned { check = 1, list = 2, lint = 4, wait = 8, watch = 16, run = 32,
 
 /// The sorts of thing that can be checked, as bits.
 namespace sort {
-enum : unsigned { manifest = 1, http = 2, https = 4, tcp = 8, grpc = 16, exec = 32, any = 63 };
+enum : unsigned {
+  manifest = 1,
+  http = 2,
+  https = 4,
+  tcp = 8,
+  grpc = 16,
+  exec = 32,
+  postgres = 64,
+  mysql = 128,
+  redis = 256,
+  file = 512,
+  dns = 1024,
+  any = 2047,
+};
 }  // namespace sort
 
 enum class Format { text, json };
@@ -151,6 +164,7 @@ struct Options {
   std::vector<pk::Header> headers{};
   std::string send{};
   std::string expect{};
+  pk::Duration max_age{};
   pk::SocketOptions socket{};
 
   ManifestFlags manifest{};

@@ -24,6 +24,11 @@ void require_flags_to_apply(const Options& options, unsigned sorts) {
     add(sort::https, "https://");
     add(sort::tcp, "tcp://");
     add(sort::grpc, "grpc://");
+    add(sort::postgres, "postgres://");
+    add(sort::mysql, "mysql://");
+    add(sort::redis, "redis://");
+    add(sort::file, "file://");
+    add(sort::dns, "dns://");
     add(sort::exec, "-- CMD");
     throw UsageError{flag.name + " does not apply here; it is for " + places};
   }
@@ -53,11 +58,9 @@ std::vector<Subject> url_subjects(const Options& options) {
   std::vector<Subject> subjects;
   unsigned sorts = 0;
   for (const std::string& url : options.urls) {
-    // Within a URL a value stays in its part, so one that is a whole URL is expanded first.
-    const std::string expanded = or_usage_error(pk::expand(url, target.env, options.expansion));
-    UrlCheck made = url_check(url.starts_with("$(") ? pk::escape(expanded) : url, options);
+    UrlCheck made = url_check(url, options);
     sorts |= made.sort;
-    const std::string name = without_login(url);
+    const std::string& name = made.name;
     subjects.push_back(
         {.origin = {name, {{"target", name}}}, .probe = std::move(made.handler), .target = target});
   }

@@ -30,11 +30,10 @@ std::vector<Subject> gather_subjects(const Options& options);
 struct UrlCheck {
   unsigned sort = 0;
   pk::ProbeHandler handler{};
+  /// The URL as it may be shown.
+  std::string name{};
 };
 
 UrlCheck url_check(const std::string& url, const Options& options);
-
-/// `url` without its user name and password.
-std::string without_login(const std::string& url);
 
 }  // namespace agent

@@ -32,7 +32,7 @@ TEST_CASE("bad usage exits with 2, and names the cause") {
       {{"list", "-f", "-", "--", "true"}, "only check, wait and run"},
       {{"list", "-f", "/no/such.yaml"}, "/no/such.yaml"},
       {{"check", web, "--bogus"}, "--bogus"},
-      {{"check", web.substr(sizeof "http://" - 1)}, "a URL begins with"},
+      {{"check", web.substr(sizeof "http://" - 1) + "/readyz"}, "a URL begins with"},
       {{"check", "tcp://127.0.0.1"}, "needs a port"},
       {{"check", "tcp://127.0.0.1:70000"}, "1 to 65535"},
       {{"check", tcp + "/path"}, "takes no path"},

@@ -1,0 +1,42 @@
+#include "driver.hpp"
+#include "support/real_servers.hpp"
+
+namespace driver {
+
+TEST_CASE("check takes a database, a file, a name and a bare address") {
+  const support::TempDir dir;
+  const support::Redis redis{"requirepass hunter2\nunixsocket " + dir / "socket"};
+  const std::string address = "127.0.0.1:" + std::to_string(redis.port());
+  const std::string file = "file://" + dir.write("ready", "done\n");
+
+  const Outcome all = check({"redis://:hunter2@" + address + "/0?a=b", "$(CACHE)", address, file,
+                             "dns://localhost", "-e", "CACHE=redis://:hunter2@" + address});
+  CHECK(all.status == 0);
+  CHECK(column(all.output, "target") ==
+        Words{"redis://" + address + "/0", "$(CACHE)", address, file, "dns://localhost"});
+  CHECK(check({"unix://" + dir / "socket", "--send", R"(PING\r\n)", "--expect", "NOAUTH"}).status ==
+        0);
+  CHECK(check({"redis://cache", "--unix-socket", dir / "socket"})["reason"] == "not_serving");
+  CHECK(check({file, "--expect", R"(done\n)", "--max-age", "1h"}).status == 0);
+  CHECK(check({file, "--expect", "busy"})["reason"] == "mismatch");
+  CHECK(check({"dns://127.0.0.1", "--family", "6"})["reason"] == "name_not_found");
+  CHECK(check({address, "--max-age", "1h"}).errors.find("it is for file://") != std::string::npos);
+  CHECK(check({"mysql://" + address, "--tls"}).status == 2);
+}
+
+TEST_CASE("no output shows the password of a URL") {
+  const support::RefusingPort closed;
+  const std::string address = "127.0.0.1:" + std::to_string(closed.port());
+  for (const std::string& text :
+       {"postgres://ann:hunter2@" + address, "jdbc:mysql://" + address + "/a?password=hunter2",
+        std::string{"$(BASE)?password=hunter2"}, std::string{"$(BAD)"},
+        "amqp://ann:hunter2@" + address}) {
+    const Outcome outcome = check({text, "--verbose", "-e", "BASE=redis://" + address, "-e",
+                                   "BAD=redis://:hunter2@127.0.0.1:none"});
+    CAPTURE(text, outcome.output, outcome.errors);
+    CHECK(outcome.status != 0);
+    CHECK((outcome.output + outcome.errors).find("hunter2") == std::string::npos);
+  }
+}
+
+}  // namespace driver
