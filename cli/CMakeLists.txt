@@ -9,6 +9,19 @@ target_link_libraries(probekit-cli
   PRIVATE probekit::probekit CLI11::CLI11 nlohmann_json::nlohmann_json)
 probekit_warnings(probekit-cli)
 
+# Only --expect-regex needs PCRE2.
+find_path(PROBEKIT_PCRE2_INCLUDE_DIR pcre2.h)
+find_library(PROBEKIT_PCRE2_LIBRARY pcre2-8)
+if(PROBEKIT_PCRE2_INCLUDE_DIR AND PROBEKIT_PCRE2_LIBRARY)
+  target_sources(probekit-cli PRIVATE regex.cpp)
+  set_source_files_properties(regex.cpp PROPERTIES COMPILE_DEFINITIONS PCRE2_CODE_UNIT_WIDTH=8)
+  target_include_directories(probekit-cli SYSTEM PRIVATE "${PROBEKIT_PCRE2_INCLUDE_DIR}")
+  target_link_libraries(probekit-cli PRIVATE "${PROBEKIT_PCRE2_LIBRARY}")
+else()
+  message(STATUS "PCRE2 was not found, so the command will refuse --expect-regex")
+  target_sources(probekit-cli PRIVATE regex_absent.cpp)
+endif()
+
 # Asio, CLI11 and nlohmann JSON are slow to compile, so each is compiled once, and apart.
 set_target_properties(probekit-cli PROPERTIES
   OUTPUT_NAME probekit UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

@@ -3,6 +3,8 @@
 #include <variant>
 
 #include "flags.hpp"
+#include "json.hpp"
+#include "regex.hpp"
 #include "variables.hpp"
 
 namespace agent {
@@ -40,6 +42,23 @@ void add_expected_header(Options& o, Value v) {
   auto [name, text] =
       read_pair(v.find(':') == std::string::npos ? v + ':' : v, ':', R"("Name" or "Name: text")");
   o.http.expect_headers.push_back({read_token(std::move(name)), std::move(text)});
+}
+
+void add_body_match(Options& o, pk::Match match) {
+  o.http.expect_body = std::move(o.http.expect_body) && std::move(match);
+}
+
+void add_json_match(Options& o, Value v) {
+  const std::size_t equals = v.find('=');
+  if (equals == std::string::npos || equals + 1 == v.size()) {
+    throw UsageError{R"(expected POINTER=VALUE, as in /status=UP; an empty string is "")"};
+  }
+  add_body_match(o, json_match(v.substr(0, equals), v.substr(equals + 1)));
+}
+
+void set_max_body_size(Options& o, Value v) {
+  o.http.max_body_size = read_size(v);
+  if (o.http.max_body_size > pk::max_body_size_limit) throw UsageError{"it must be at most 16Mi"};
 }
 
 void set_redirects(Options& o, Value v) {
@@ -110,8 +129,15 @@ std::vector<FlagGroup> check_flags() {
          o.http.body = v.starts_with('@') ? or_usage_error(read_small_file(v.substr(1))) : v;
        }},
       {"--expect-status LIST...", "The statuses that pass, as in 200,300-399", add_statuses},
-      {"--expect-body TEXT", "What the body must contain",
-       [](Options& o, Value v) { o.http.expect_body = v; }},
+      {"--expect-body TEXT...", "What the body must contain",
+       [](Options& o, Value v) { add_body_match(o, v); }},
+      {"--reject-body TEXT...", "What the body must not contain",
+       [](Options& o, Value v) { add_body_match(o, !pk::Match{v}); }},
+      {"--expect-json POINTER=VALUE...", "A value in a JSON body, as in /status=UP", add_json_match},
+      {"--expect-regex PATTERN...", "A regular expression (PCRE2) to find in the body",
+       [](Options& o, Value v) { add_body_match(o, regex_match(v)); }},
+      {"--max-body-size SIZE", "How much body to match, up to 16Mi (default: 10Ki)",
+       set_max_body_size},
       {"--expect-header 'NAME: TEXT'...", "A header that the reply must have", add_expected_header},
       {"--redirects WHICH", "Follow same-host (default), any-host or never", set_redirects},
       {"--max-redirects N", "How many to follow (default: 9)",
@@ -157,7 +183,9 @@ std::vector<FlagGroup> check_flags() {
     {"Any URL of a server, and dns://", once, server | sort::dns, {
       {"--family FAMILY", "Use only IPv4 (4) or IPv6 (6)", set_family}}},
 
-    {"A command", verb::check, sort::exec, {
+    {"A command that is checked", once, sort::exec, {
+      {"--shell CMD...", "Check a command line, which /bin/sh gets as written",
+       [](Options& o, Value v) { o.scripts.push_back(v); }},
       {"--expect-exit-code LIST...", "The exit codes that pass (default: 0)", add_exit_codes},
       {"--expect-output TEXT", "What its output must contain",
        [](Options& o, Value v) { o.exec.expect_output = v; }},

@@ -23,17 +23,18 @@ struct Subcommand {
 // clang-format off
 constexpr std::array<Subcommand, 6> subcommands{{
   {verb::check, "check", "Give one verdict for each URL, for a command, or for a manifest's probes",
-   "URL... | -f FILE | -- CMD ARG...", "http://localhost:8080/readyz --expect-body ok"},
+   "[URL...] [--shell CMD] [-f FILE] | -- CMD ARG...", "http://localhost:8080/readyz --expect-body ok"},
   {verb::list, "list", "Show a manifest's probes and hooks, defaults applied; runs nothing",
    "-f FILE", "-f deployment.yaml -o json"},
   {verb::lint, "lint", "Report a manifest's errors, and advise on likely mistakes; runs nothing",
    "-f FILE", "-f deployment.yaml --strict"},
   {verb::wait, "wait", "Wait until every check passes, then become CMD",
-   "URL... | -f FILE  [-- CMD ARG...]", "postgres://db --timeout 1m -- ./server"},
+   "[URL...] [--shell CMD] [-f FILE] [-- CMD ARG...]",
+   "postgres://db --timeout 1m --verbatim -- ./server"},
   {verb::watch, "watch", "Run a manifest's probes on schedule, and show what changes",
    "-f FILE", "-f pods.yaml --listen 127.0.0.1:9090"},
   {verb::run, "run", "Start a container's process, and supervise it as the kubelet would",
-   "-f FILE [-- CMD ARG...]", "-f pod.yaml -- nginx -g 'daemon off;'"},
+   "-f FILE [-- CMD ARG...]", "-f pod.yaml --verbatim -- nginx -g 'daemon off;'"},
 }};
 // clang-format on
 
@@ -132,17 +133,21 @@ void split_empty_values(std::vector<std::string>& arguments) {
   }
 }
 
-void require_one_source(const Options& options) {
+void require_a_source(const Options& options) {
   const bool has_file = !options.manifest.files.empty();
   const bool has_command = !options.command.empty();
-  const int sources = (has_file ? 1 : 0) + (options.urls.empty() ? 0 : 1);
+  const bool has_checks = has_file || !options.urls.empty() || !options.scripts.empty();
   if (options.verb == verb::check) {
-    if (sources + (has_command ? 1 : 0) == 1) return;
-    throw UsageError{"check needs exactly one of: URL..., -f FILE, -- CMD ARG..."};
+    if (has_checks != has_command) return;
+    throw UsageError{
+        "check needs exactly one of: -- CMD ARG..., or any mix of URL, --shell CMD and -f FILE"};
   }
   if (options.verb == verb::wait) {
-    if (sources == 1) return;
-    throw UsageError{"wait needs exactly one of: URL..., -f FILE"};
+    if (options.healthcheck && has_command) {
+      throw UsageError{"--healthcheck cannot go with a command, which gives its own exit status"};
+    }
+    if (has_checks) return;
+    throw UsageError{"wait needs at least one of: URL, --shell CMD, -f FILE"};
   }
   if (!has_file) throw UsageError{"a manifest is needed: give -f FILE"};
   if (has_command && options.verb != verb::run) {
@@ -181,7 +186,7 @@ std::optional<Options> parse_command_line(std::vector<std::string> arguments) {
     Console::errors().write(app.help());
     throw UsageError{"a subcommand is needed"};
   }
-  require_one_source(options);
+  require_a_source(options);
   if (options.fail_stale && !options.listen) throw UsageError{"--fail-stale needs --listen"};
   return options;
 }

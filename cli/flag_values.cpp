@@ -27,8 +27,13 @@ int read_number(std::string_view text, int least, int most) {
                    " to " + std::to_string(most)};
 }
 
+pk::Duration read_duration(std::string_view text) {
+  const bool is_bare = text.find_first_not_of("0123456789.") == std::string_view::npos;
+  return or_usage_error(pk::parse_duration(std::string{text} + (is_bare ? "s" : "")));
+}
+
 pk::Duration read_interval(std::string_view text) {
-  const pk::Duration duration = or_usage_error(pk::parse_duration(text));
+  const pk::Duration duration = read_duration(text);
   if (duration < std::chrono::milliseconds{1}) throw UsageError{"it must be at least 1ms"};
   return duration;
 }

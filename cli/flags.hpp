@@ -36,6 +36,8 @@ std::vector<FlagGroup> check_flags();
 // Readers of values. Each throws a `UsageError`.
 
 int read_number(std::string_view text, int least, int most);
+/// A duration as in Go, or a bare number of seconds.
+pk::Duration read_duration(std::string_view text);
 /// A duration of at least a millisecond.
 pk::Duration read_interval(std::string_view text);
 /// A number of bytes, which may end in `Ki`, `Mi` or `Gi`.

@@ -48,7 +48,7 @@ void set_restart(Options& o, Value v) {
 }
 
 void set_wait_timeout(Options& o, Value v) {
-  o.timeout = v == "none" ? pk::no_deadline : or_usage_error(pk::parse_duration(v));
+  o.timeout = v == "none" ? pk::no_deadline : read_duration(v);
 }
 
 void set_max_in_flight(Options& o, Value v) {
@@ -79,6 +79,8 @@ std::vector<FlagGroup> general_flags() {
     {"Options", once, sort::any, {
       {"--negate", "Pass if the check fails, and fail if it passes",
        [](Options& o, Value) { o.negate = true; }},
+      {"--healthcheck", "Exit only with 0 or 1, as Docker's HEALTHCHECK asks",
+       [](Options& o, Value) { o.healthcheck = true; }},
       {"-v,--verbose", "Show the target's output and the time of each phase",
        [](Options& o, Value) { o.verbose = true; }},
       {"-q,--quiet", "Print only what does not pass", [](Options& o, Value) { o.quiet = true; }}}},
@@ -101,7 +103,7 @@ std::vector<FlagGroup> general_flags() {
     {"Options", verb::run, sort::any, {
       {"--restart POLICY", "Always, OnFailure or Never (default: the manifest's)", set_restart},
       {"--grace DURATION", "Termination grace period (default: the manifest's)",
-       [](Options& o, Value v) { o.run.grace = or_usage_error(pk::parse_duration(v)); }},
+       [](Options& o, Value v) { o.run.grace = read_duration(v); }},
       {"--back-off DURATION", "Delay of the second restart, then doubled (default: 10s)",
        [](Options& o, Value v) { o.run.back_off = read_interval(v); }},
       {"--max-back-off DURATION", "Longest delay of a restart (default: 5m)",
@@ -136,6 +138,9 @@ std::vector<FlagGroup> general_flags() {
        [](Options& o, Value v) { add_env_file(o.variables, v); }},
       {"-e,--env NAME=VALUE...", "Add a variable; it wins over files and manifests",
        [](Options& o, Value v) { add_definition(o.variables, v); }}}},
+    {"Variables", once | verb::run, sort::any, {
+      {"--verbatim", "Take the command after -- as written: no $(VAR), no $$",
+       [](Options& o, Value) { o.verbatim = true; }}}},
     {"Variables", once, sort::any & ~sort::manifest, {
       {"--strict-variables", "Make an undefined $(VAR) an error",
        [](Options& o, Value) { o.expansion.strict = true; }}}},

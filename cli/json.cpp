@@ -1,6 +1,11 @@
 #include "json.hpp"
 
+#include <memory>
+
 #include <nlohmann/json.hpp>
+#include <probekit/json_match.hpp>
+
+#include "options.hpp"
 
 namespace agent {
 
@@ -12,6 +17,17 @@ std::string json_line(const JsonObject& object) {
   }
   // ASCII, since UTF-8 has line breaks and terminal controls of its own.
   return json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
+}
+
+pk::Match json_match(const std::string& pointer, const std::string& value) {
+  using Json = nlohmann::json;
+  // Shared, because a copy recurses as deep as the value is nested.
+  const auto meant = std::make_shared<const Json>(Json::parse(value, nullptr, false));
+  const auto is_wanted = [value, meant](const Json& found) {
+    return (found.is_string() && found.get_ref<const std::string&>() == value) || found == *meant;
+  };
+  const std::string shown = meant->is_discarded() ? '"' + value + '"' : value;
+  return or_usage_error(pk::json_satisfies(pointer, shown, is_wanted));
 }
 
 }  // namespace agent

@@ -1,5 +1,6 @@
 // The probekit command. It uses only the library's public headers.
 
+#include <algorithm>
 #include <cerrno>
 #include <exception>
 #include <system_error>
@@ -28,21 +29,33 @@ int dispatch(const Options& options) {
   return options.verb == verb::watch ? unless_output_was_lost(watch(options)) : run(options);
 }
 
+/// For a command line that cannot be parsed.
+bool mentions_healthcheck(const std::vector<std::string>& arguments) {
+  const auto end = std::find(arguments.begin(), arguments.end(), "--");
+  return std::find(arguments.begin(), end, "--healthcheck") != end;
+}
+
 }  // namespace
 }  // namespace agent
 
 int main(int argc, char** argv) {
+  bool healthcheck = false;
+  int status = agent::exit_unknown;
   try {
     agent::prepare_process();
-    const auto options = agent::parse_command_line({argv + (argc > 0 ? 1 : 0), argv + argc});
-    return options ? agent::dispatch(*options) : agent::exit_success;
+    const std::vector<std::string> arguments{argv + (argc > 0 ? 1 : 0), argv + argc};
+    healthcheck = agent::mentions_healthcheck(arguments);
+    const auto options = agent::parse_command_line(arguments);
+    healthcheck = options && options->healthcheck;
+    status = options ? agent::dispatch(*options) : agent::exit_success;
   } catch (const agent::Interrupted& interrupted) {
-    agent::die_of(interrupted.signal);
+    if (!healthcheck) agent::die_of(interrupted.signal);
   } catch (const agent::UsageError& error) {
     agent::say(error.what());
-    return agent::exit_usage;
+    status = agent::exit_usage;
   } catch (const std::exception& error) {
     agent::say(error.what());
-    return agent::exit_unknown;
   }
+  // Docker reserves 2, and defines nothing above it.
+  return healthcheck && status != agent::exit_success ? agent::exit_failure : status;
 }

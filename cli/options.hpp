@@ -15,6 +15,8 @@
 #include <probekit/header.hpp>
 #include <probekit/http_options.hpp>
 #include <probekit/manifest_types.hpp>
+#include <probekit/match.hpp>
+#include <probekit/result.hpp>
 #include <probekit/socket_options.hpp>
 #include <probekit/target.hpp>
 #include <probekit/tls_options.hpp>
@@ -98,7 +100,8 @@ struct HttpFlags {
   std::string body{};
   std::vector<pk::FreshHeader> fresh_headers{};
   std::vector<pk::StatusRange> expect_status{};
-  std::string expect_body{};
+  pk::Match expect_body{};
+  std::size_t max_body_size = pk::max_output_size;
   std::vector<pk::HeaderMatch> expect_headers{};
   pk::RedirectOptions redirects{};
   pk::HttpProtocol protocol = pk::HttpProtocol::automatic;
@@ -140,6 +143,8 @@ struct GivenFlag {
 struct Options {
   unsigned verb = 0;
   std::vector<std::string> urls{};
+  /// From `--shell`.
+  std::vector<std::string> scripts{};
   /// What follows `--`.
   std::vector<std::string> command{};
   std::vector<GivenFlag> given{};
@@ -149,6 +154,8 @@ struct Options {
   bool quiet = false;
   bool strict = false;
   bool negate = false;
+  bool verbatim = false;
+  bool healthcheck = false;
   bool errors_as_failures = false;
   bool already_running = false;
   std::optional<pk::Duration> timeout{};

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <sstream>
 #include <system_error>
 
 #include "console.hpp"
@@ -37,6 +38,17 @@ void limit_descriptors(std::uint64_t soft) {
   rlimit limits = descriptor_limits();
   limits.rlim_cur = std::min<std::uint64_t>(soft, limits.rlim_max);
   ::setrlimit(RLIMIT_NOFILE, &limits);
+}
+
+/// Whether there is a file where `execvp` looks for one.
+bool program_exists(const std::string& name) {
+  if (name.find('/') != std::string::npos) return ::access(name.c_str(), F_OK) == 0;
+  const char* const path = std::getenv("PATH");
+  std::istringstream folders{path != nullptr && !name.empty() ? path : ""};
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (::access(folder.append("/").append(name).c_str(), F_OK) == 0) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -109,7 +121,11 @@ int become(std::vector<std::string> command, const pk::Variables& variables) {
   limit_descriptors(original_descriptor_limit());
   ::execvp(argv.front(), argv.data());
   const int error = errno;
-  say("cannot run " + command.front() + ": " + std::generic_category().message(error));
+  const bool lacks_interpreter = error == ENOENT && program_exists(command.front());
+  say("cannot run " + command.front() + ": " +
+      (lacks_interpreter ? "it exists, but its interpreter was not found; check its #! line, and "
+                           "that it has no Windows line ends (CRLF)"
+                         : std::generic_category().message(error)));
   return error == ENOENT ? 127 : 126;
 }
 

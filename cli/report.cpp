@@ -32,9 +32,13 @@ JsonObject json_of(const Options& options, const Origin& origin, const pk::Resul
                     {"message", result.message},
                     {"duration_ms", in_milliseconds(result.timings.total)}};
   if (result.code) object.emplace_back("code", *result.code);
+  if (const auto address = result.address.text(); !address.empty()) {
+    object.emplace_back("address", std::string{address});
+  }
   object.insert(object.end(), origin.fields.begin(), origin.fields.end());
   if (options.verbose) {
     object.insert(object.end(), {{"output", result.output},
+                                 {"output_truncated", result.output_truncated},
                                  {"lookup_ms", in_milliseconds(result.timings.lookup)},
                                  {"connect_ms", in_milliseconds(result.timings.connect)},
                                  {"tls_ms", in_milliseconds(result.timings.tls)},
@@ -46,6 +50,7 @@ JsonObject json_of(const Options& options, const Origin& origin, const pk::Resul
 void write_details(Console& console, const pk::Result& result) {
   std::string facts = "  reason " + std::string{to_string(result.reason)};
   if (result.code) facts += ", code " + std::to_string(*result.code);
+  if (!result.address.text().empty()) facts.append(", from ").append(result.address.text());
   const auto add_phase = [&](std::string_view name, pk::Duration time) {
     if (time != pk::Duration::zero()) facts.append(", ").append(name).append(format_latency(time));
   };
@@ -61,6 +66,7 @@ void write_details(Console& console, const pk::Result& result) {
     console.write_line({{"  |", Colour::faint}, {line}});
     begin = end + 1;
   }
+  if (result.output_truncated) console.write_line({{"  the output is cut here", Colour::faint}});
 }
 
 }  // namespace

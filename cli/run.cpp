@@ -37,7 +37,9 @@ pk::RestartPolicy restart_policy_of(Restart flag, pk::RestartPolicy written) {
 
 pk::Workload make_workload(Container container, const Options& options) {
   if (!options.command.empty()) {
-    container.command = expand_words(options.command, over_environment(container.target.env), {});
+    const pk::Variables visible = over_environment(container.target.env);
+    container.command = expand_command(options, visible);
+    note_lost_dollars(options, visible);
     for (std::string& word : container.command) word = pk::escape(word);
     container.args.clear();
   } else if (container.command.empty()) {

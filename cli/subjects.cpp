@@ -15,6 +15,7 @@ namespace {
 void require_flags_to_apply(const Options& options, unsigned sorts) {
   for (const GivenFlag& flag : options.given) {
     if ((flag.sorts & sorts) != 0) continue;
+    if (flag.name == "--strict-variables" && !options.command.empty()) continue;
     std::string places;
     const auto add = [&](unsigned bit, std::string_view place) {
       if ((flag.sorts & bit) != 0) places.append(places.empty() ? "" : ", ").append(place);
@@ -29,7 +30,7 @@ void require_flags_to_apply(const Options& options, unsigned sorts) {
     add(sort::redis, "redis://");
     add(sort::file, "file://");
     add(sort::dns, "dns://");
-    add(sort::exec, "-- CMD");
+    add(sort::exec, "--shell CMD, check -- CMD");
     throw UsageError{flag.name + " does not apply here; it is for " + places};
   }
 }
@@ -40,48 +41,47 @@ pk::Target local_target(const Options& options) {
 
 /// An attempt would refuse these too, but as a verdict, which `--negate` could turn into a pass.
 void require_sendable_text(const Options& options, const pk::Target& target) {
-  const auto expanded = [&](const std::string& text, const std::string& context) {
-    return or_usage_error(pk::expand(text, target.env, options.expansion), context);
+  const auto expanded = [&](const std::string& text, const std::string& flag) {
+    note_lost_dollars(text, target.env, flag);
+    return or_usage_error(pk::expand(text, target.env, options.expansion), flag + ": ");
   };
   const auto is_control = [](unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7F; };
-  expanded(options.send, "--send: ");
+  expanded(options.send, "--send");
   for (const auto& [name, written] : options.headers) {
-    const std::string value = expanded(written, "--header: ");
+    const std::string value = expanded(written, "--header");
     if (name.ends_with("-bin") || std::none_of(value.begin(), value.end(), is_control)) continue;
     throw UsageError{"--header: the value of " + name + " has a control character"};
   }
 }
 
-std::vector<Subject> url_subjects(const Options& options) {
+/// Gives the sorts of check that it added.
+unsigned add_urls(const Options& options, std::vector<Subject>& subjects) {
   const pk::Target target = local_target(options);
   require_sendable_text(options, target);
-  std::vector<Subject> subjects;
   unsigned sorts = 0;
   for (const std::string& url : options.urls) {
     UrlCheck made = url_check(url, options);
+    note_lost_dollars(url, target.env, "URL " + std::to_string(subjects.size() + 1));
     sorts |= made.sort;
     const std::string& name = made.name;
     subjects.push_back(
         {.origin = {name, {{"target", name}}}, .probe = std::move(made.handler), .target = target});
   }
-  require_flags_to_apply(options, sorts);
-  return subjects;
+  return sorts;
 }
 
-Subject command_subject(const Options& options) {
-  require_flags_to_apply(options, sort::exec);
+/// `words` are taken as written.
+Subject command_subject(const std::string& name, const std::vector<std::string>& words,
+                        const Options& options) {
   const ExecFlags& flags = options.exec;
   // `$(VAR)` sees our environment even if the command is not to have it.
-  const pk::Variables visible = over_environment(options.variables);
-  const auto settled = [&](const std::string& text) {
-    return pk::escape(or_usage_error(pk::expand(text, visible, options.expansion)));
-  };
-  pk::Exec exec{.working_directory = settled(flags.working_directory),
+  const std::string directory = or_usage_error(
+      pk::expand(flags.working_directory, over_environment(options.variables), options.expansion));
+  pk::Exec exec{.working_directory = pk::escape(directory),
                 .inherit_env = flags.inherit_env,
                 .expect_exit_codes = flags.expect_exit_codes,
                 .expect_output = flags.expect_output};
-  for (const std::string& word : options.command) exec.command.push_back(settled(word));
-  const std::string& name = options.command.front();
+  for (const std::string& word : words) exec.command.push_back(pk::escape(word));
   return {.origin = {name, {{"target", name}}},
           .probe = std::move(exec),
           .target = {.env = options.variables}};
@@ -107,24 +107,38 @@ Subject manifest_subject(const Container& container, const Check& check) {
   return subject;
 }
 
-std::vector<Subject> manifest_subjects(const Options& options) {
-  require_flags_to_apply(options, sort::manifest | (options.command.empty() ? 0U : sort::exec));
-  std::vector<Subject> subjects;
+void add_manifests(const Options& options, std::vector<Subject>& subjects) {
   for (const Container& container : select_checks(options)) {
     for (const Check& check : container.checks) {
       if (options.negate && is_hook(check.slot)) throw UsageError{"a hook cannot be negated"};
       subjects.push_back(manifest_subject(container, check));
     }
   }
-  return subjects;
 }
 
 }  // namespace
 
 std::vector<Subject> gather_subjects(const Options& options) {
-  if (!options.manifest.files.empty()) return manifest_subjects(options);
-  if (!options.urls.empty()) return url_subjects(options);
-  return {command_subject(options)};
+  const bool checks_command = options.verb == verb::check && !options.command.empty();
+  const bool has_file = !options.manifest.files.empty();
+  std::vector<Subject> subjects;
+  unsigned sorts = options.urls.empty() ? 0 : add_urls(options, subjects);
+  if (checks_command || !options.scripts.empty()) sorts |= sort::exec;
+  if (has_file) sorts |= sort::manifest;
+  require_flags_to_apply(options, sorts);
+
+  if (checks_command) {
+    const pk::Variables visible = over_environment(options.variables);
+    subjects.push_back(
+        command_subject(options.command.front(), expand_command(options, visible), options));
+    note_lost_dollars(options, visible);
+  }
+  // The shell has its own meanings for `$(...)` and `$$`.
+  for (const std::string& script : options.scripts) {
+    subjects.push_back(command_subject(script, {"/bin/sh", "-c", script}, options));
+  }
+  if (has_file) add_manifests(options, subjects);
+  return subjects;
 }
 
 }  // namespace agent

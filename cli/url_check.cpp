@@ -29,6 +29,7 @@ pk::HttpGet make_http(const Options& options) {
   get.fresh_headers = flags.fresh_headers;
   get.expect_status = flags.expect_status;
   get.expect_body = flags.expect_body;
+  get.max_body_size = flags.max_body_size;
   get.expect_headers = flags.expect_headers;
   get.redirects = flags.redirects;
   get.protocol = flags.protocol;

@@ -9,6 +9,8 @@
 
 #include <probekit/file.hpp>
 
+#include "console.hpp"
+
 namespace agent {
 namespace {
 
@@ -150,6 +152,32 @@ std::vector<std::string> expand_words(std::vector<std::string> words,
                                       const pk::Variables& variables, pk::ExpandOptions options) {
   for (std::string& word : words) word = or_usage_error(pk::expand(word, variables, options));
   return words;
+}
+
+std::vector<std::string> expand_command(const Options& options, const pk::Variables& variables) {
+  if (options.verbatim) return options.command;
+  return expand_words(options.command, variables, options.expansion);
+}
+
+void note_lost_dollars(std::string text, const pk::Variables& variables, const std::string& name,
+                       std::string_view remedy) {
+  if (text.find("$$") == npos) return;
+  for (const auto& variable : variables) {
+    const std::string escaped = "$$(" + variable.first + ')';
+    for (auto at = text.find(escaped); at != npos; at = text.find(escaped, at)) {
+      text.replace(at, escaped.size(), " ");
+    }
+  }
+  if (expand_words({text}, {}, {}).front() == text) return;
+  say("$$ became $ in " + name + "; " + std::string{remedy});
+}
+
+void note_lost_dollars(const Options& options, const pk::Variables& variables) {
+  for (std::size_t i = 0; i < options.command.size() && !options.verbatim; ++i) {
+    const std::string word = i == 0 ? "the name" : "argument " + std::to_string(i);
+    note_lost_dollars(options.command[i], variables, word + " of the command",
+                      "give --verbatim to pass it as written");
+  }
 }
 
 void add_definition(pk::Variables& variables, std::string_view definition) {

@@ -26,6 +26,18 @@ pk::Variables over_environment(pk::Variables variables);
 std::vector<std::string> expand_words(std::vector<std::string> words,
                                       const pk::Variables& variables, pk::ExpandOptions options);
 
+/// The command after `--`, expanded unless `--verbatim` was given.
+std::vector<std::string> expand_command(const Options& options, const pk::Variables& variables);
+
+/// Says on standard error if `$$` in `text` becomes `$`. `text` may be a password, so it is only
+/// called `name`. `$$(NAME)` for a variable that exists is an escape at work, and passes in
+/// silence.
+void note_lost_dollars(std::string text, const pk::Variables& variables, const std::string& name,
+                       std::string_view remedy = "write $$$$ to keep both");
+
+/// The same for each word of the command after `--`.
+void note_lost_dollars(const Options& options, const pk::Variables& variables);
+
 /// Adds `NAME=VALUE` as written. `NAME` alone takes its value from our environment, if it has one.
 void add_definition(pk::Variables& variables, std::string_view definition);
 

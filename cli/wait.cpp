@@ -125,10 +125,11 @@ class Waiting {
 }  // namespace
 
 int wait(const Options& options) {
-  auto command =
-      expand_words(options.command, over_environment(options.variables), options.expansion);
+  const pk::Variables visible = over_environment(options.variables);
+  auto command = expand_command(options, visible);
   const int status = Waiting{options}.run();
   if (status != exit_success || command.empty()) return status;
+  note_lost_dollars(options, visible);
   return become(std::move(command), options.variables);
 }
 
