@@ -72,6 +72,9 @@ struct ProcessEvents {
   std::function<void(OutputStream, std::string_view)> on_output{};
   /// Called once, after the output written before the exit. May be empty.
   std::function<void(Exit)> on_exit{};
+  /// Takes the command's process id, perhaps from inside `spawn`. A runner need not call it. May be
+  /// empty.
+  std::function<void(int pid)> on_start{};
 };
 
 /// Sends a signal to a running command, from its executor. Harmless after the exit.

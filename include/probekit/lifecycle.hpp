@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <ostream>
 #include <string_view>
+#include <vector>
 
 #include <probekit/duration.hpp>
 #include <probekit/handlers.hpp>
@@ -40,6 +41,31 @@ constexpr std::string_view to_string(RestartPolicy policy) noexcept {
 inline std::ostream& operator<<(std::ostream& out, RestartPolicy policy) {
   return out << to_string(policy);
 }
+
+/// What a `RestartRule` does.
+enum class RestartAction : std::uint8_t {
+  /// Restart the process, with back-off.
+  restart,
+  /// Kill every member of its group, with no grace or preStop, and start them all again in order.
+  /// For a workload on its own, the same as `restart`.
+  restart_all,
+};
+
+/// Which exit codes a `RestartRule` is for.
+enum class ExitCodes : std::uint8_t {
+  in,      ///< Those in its `values`.
+  not_in,  ///< All others.
+};
+
+/// An exception to the restart policy: one of a container's `restartPolicyRules`.
+struct RestartRule {
+  /// Default: restart the process.
+  RestartAction action{RestartAction::restart};
+  /// Default: the codes in `values`.
+  ExitCodes exit_codes{ExitCodes::in};
+  /// At most 255 exit codes. A command that could not start has code 128.
+  std::vector<int> values{};
+};
 
 /// The delays between an exit and the next start. The first restart has none. The defaults are the
 /// kubelet's: 10, 20, 40, 80, 160, 300, 300... seconds. Less than 1 ms is refused for each.

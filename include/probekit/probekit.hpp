@@ -57,3 +57,6 @@
 #include <probekit/wait_for.hpp>
 #include <probekit/wait_options.hpp>
 #include <probekit/workload.hpp>
+#include <probekit/workload_group.hpp>
+#include <probekit/workload_group_events.hpp>
+#include <probekit/workload_group_types.hpp>

@@ -1,14 +1,15 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 
 #include <probekit/command.hpp>
 #include <probekit/detail/async/asio.hpp>
-#include <probekit/detail/async/completion.hpp>
 #include <probekit/detail/async/initiate.hpp>
 #include <probekit/detail/os/posix/owner_process.hpp>
+#include <probekit/detail/supervisor/exit_wait.hpp>
 #include <probekit/detail/util/callback.hpp>
 #include <probekit/detail/util/config.hpp>
 #include <probekit/error.hpp>
@@ -75,6 +76,19 @@ class Supervisor {
   /// Stops the workload for good with `SIGKILL` now, cutting short any hook or grace period.
   PROBEKIT_DECL void kill();
 
+  /// The id of the process itself, contained or not. None while there is no process, or if the
+  /// runner does not tell it.
+  [[nodiscard]] PROBEKIT_DECL std::optional<int> pid() const;
+
+  /// Sends the process a signal. If that ends it, the restart policy applies. It is an error if the
+  /// number is not a signal's, or if there is no process now.
+  PROBEKIT_DECL Expected<void> signal(int number);
+
+  /// Terminates the process as `stop` does, and then starts it again at once, whatever the policy.
+  /// A back-off is cut short. It is an error if `validate` refuses the options, before `start`, and
+  /// once the workload is stopping or has ended for good.
+  PROBEKIT_DECL Expected<void> restart(const StopOptions& options = {});
+
   /// Waits until the process has ended and will not be restarted, and gives its last exit. The
   /// signature is `void(Exit)`. It completes once, never inline, on the handler's executor, after
   /// the last event. Any type of cancellation ends this wait alone, with `Reason::cancelled` as the
@@ -82,24 +96,18 @@ class Supervisor {
   template <asio::completion_token_for<void(Exit)> Token = detail::DefaultToken>
   auto async_wait(Token&& token = {}) & {
     return detail::initiate<Exit, Token>(*this, token, [this](auto handler) {
-      const auto slot = asio::get_associated_cancellation_slot(handler);
-      const auto pending_wait =
-          add_exit_handler(detail::make_completion<Exit>(get_executor(), std::move(handler)));
-      detail::forward_cancellation(slot, get_executor(),
-                                   [pending_wait] { cancel_wait(pending_wait); });
+      detail::await_exit(get_executor(), std::move(handler), [this](detail::Callback<Exit> done) {
+        return add_exit_handler(std::move(done));
+      });
     });
   }
 
  private:
   friend class detail::ServiceHost;
-  using PendingWait = std::weak_ptr<detail::Callback<Exit>>;
 
-  PROBEKIT_DECL MonitorOptions monitor_options() const;
   PROBEKIT_DECL std::shared_ptr<detail::SupervisorImpl> active() const noexcept;
-  PROBEKIT_DECL static std::string program_name(const Workload& workload);
   PROBEKIT_DECL Expected<void> launch(Workload workload, detail::AnyRunner runner);
-  PROBEKIT_DECL PendingWait add_exit_handler(detail::Callback<Exit> done);
-  PROBEKIT_DECL static void cancel_wait(const PendingWait& wait);
+  PROBEKIT_DECL detail::PendingWait add_exit_handler(detail::Callback<Exit> done);
 
   std::shared_ptr<detail::SupervisorCallbacks> callbacks_;
   // Shared with the monitor's callbacks, which are made before there is an implementation.

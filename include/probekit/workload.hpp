@@ -46,6 +46,9 @@ struct Workload {
   /// As in a container: all that the process started ends with it, even after `setsid`, and it ends
   /// when this program does, even by `SIGKILL`. Default: only its session ends with it.
   bool contain{false};
+  /// At an exit, the first of these that matches its code decides in place of `restart_policy`. At
+  /// most 20; default none.
+  std::vector<RestartRule> restart_rules{};
   /// Let the process read the agent's standard input. Default: it reads /dev/null, as its probes
   /// and hooks always do.
   bool inherit_stdin{false};
@@ -75,6 +78,15 @@ inline std::string floor_fault(std::string_view field, Duration value, Duration 
          format_duration(value);
 }
 
+/// The limits are Kubernetes'.
+inline std::string restart_rules_fault(const std::vector<RestartRule>& rules) {
+  if (rules.size() > 20) return "restart_rules must have at most 20 rules";
+  for (const RestartRule& rule : rules) {
+    if (rule.values.size() > 255) return "restart_rules must have at most 255 values in a rule";
+  }
+  return {};
+}
+
 }  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
 
 namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
@@ -90,6 +102,7 @@ namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
            detail::floor_fault("back_off.initial", back_off.initial, min_probe_duration),
            detail::floor_fault("back_off.max", back_off.max, min_probe_duration),
            detail::floor_fault("back_off.reset_after", back_off.reset_after, min_probe_duration),
+           detail::restart_rules_fault(workload.restart_rules),
        }) {
     if (!fault.empty()) return Error{fault};
   }

@@ -3,7 +3,7 @@
 cmake_minimum_required(VERSION 3.22)
 
 set(order util async os settings process attempt net tls h2 tcp database file dns exec grpc http combinators url wait
-  monitor supervisor metrics health yaml manifest lint testing)
+  monitor supervisor workload_group metrics health yaml manifest lint testing)
 
 file(GLOB entries RELATIVE "${ROOT}/probekit/detail" "${ROOT}/probekit/detail/*")
 foreach(folder IN LISTS entries)

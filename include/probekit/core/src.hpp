@@ -24,3 +24,4 @@
 #include <probekit/detail/tcp/tcp_socket.ipp>
 #include <probekit/detail/testing/service.ipp>
 #include <probekit/detail/wait/wait_for.ipp>
+#include <probekit/detail/workload_group/workload_group.ipp>

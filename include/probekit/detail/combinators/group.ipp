@@ -77,7 +77,7 @@ PROBEKIT_DECL std::optional<Result> judge_negation(const PartResults& parts) {
   return result;
 }
 
-struct GroupPlan {
+struct CombinedPlan {
   std::vector<PreparedCheck> parts;
   Judge judge;
 };
@@ -85,13 +85,13 @@ struct GroupPlan {
 /// Runs a group's parts side by side, under the attempt's deadline, until there is a verdict.
 class GroupAttempt {
  public:
-  GroupAttempt(Attempt attempt, std::shared_ptr<const GroupPlan> plan)
+  GroupAttempt(Attempt attempt, std::shared_ptr<const CombinedPlan> plan)
       : attempt_(std::move(attempt)),
         plan_(std::move(plan)),
         handles_(plan_->parts.size()),
         results_(plan_->parts.size()) {}
 
-  static void launch(const Attempt& attempt, const std::shared_ptr<const GroupPlan>& plan) {
+  static void launch(const Attempt& attempt, const std::shared_ptr<const CombinedPlan>& plan) {
     const auto self = std::make_shared<GroupAttempt>(attempt, plan);
     attempt.slot().assign([self](asio::cancellation_type) { self->on_signal(); });
     for (std::size_t index = 0; index < plan->parts.size(); ++index) {
@@ -131,7 +131,7 @@ class GroupAttempt {
   }
 
   Attempt attempt_;
-  std::shared_ptr<const GroupPlan> plan_;
+  std::shared_ptr<const CombinedPlan> plan_;
   std::vector<AttemptHandle> handles_;
   PartResults results_;
 };
@@ -141,7 +141,7 @@ PROBEKIT_DECL PreparedCheck Group::prepare(const Setup& setup) const {
     return unworkable(setup,
                       Result::unknown(Reason::invalid_setup, "the combination has no parts"));
   }
-  auto plan = std::make_shared<GroupPlan>(GroupPlan{{}, judge});
+  auto plan = std::make_shared<CombinedPlan>(CombinedPlan{{}, judge});
   for (const AnyStrategy& part : parts) plan->parts.push_back(part.prepare(setup));
   return [plan = std::move(plan)](const Attempt& attempt) { GroupAttempt::launch(attempt, plan); };
 }

@@ -34,6 +34,19 @@ struct Query {
 inline constexpr std::string_view loop_check = "monitor-loop";
 inline constexpr std::string_view loop_trouble = "the monitor's loop has stopped";
 
+/// The check that a group is running, which its members' readiness alone does not show. It too is
+/// listed only while it fails.
+inline constexpr std::string_view group_check = "group-phase";
+
+/// None unless the question is about readiness, and the monitor is a group's.
+inline std::optional<Expected<void>> judge_group(const monitoring::View& monitor,
+                                                 Question question) {
+  const std::optional<monitoring::GroupState> group = monitor.group();
+  if (!group || question != Question::ready) return std::nullopt;
+  if (group->phase == GroupPhase::running) return Expected<void>{};
+  return Expected<void>{Error{concat({"the group's phase is ", to_string(group->phase)})}};
+}
+
 /// Anyone who can connect may read this, so it has the typed reason and none of the target's words.
 inline Error probe_trouble(const TargetSnapshot& target, ProbeKind kind, std::string_view trouble) {
   std::string message{to_string(kind)};
@@ -94,6 +107,8 @@ inline Reply run_one(const Site& site, Question question, std::string_view name)
       note(status->loop_stopped ? Error{std::string{loop_trouble}} : Expected<void>{});
     }
     if (has_target) note(judge(site, page.front(), question));
+    if (const auto group = judge_group(monitor, question); group && name == group_check)
+      note(*group);
   });
   if (!failure) return found ? Reply{.body = "ok"} : not_found();
   return {.status = server_error,
@@ -124,10 +139,17 @@ class CheckList {
     site_->monitors->for_each([&](const monitoring::View& monitor) {
       const std::optional<MonitorStatus> status = monitor.status();
       if (status && !excludes(loop_check) && status->loop_stopped) stopped = true;
+      const auto group = judge_group(monitor, question_);
+      if (group && !excludes(group_check) && !*group) {
+        fail(reply, group_check, group->error().message);
+      }
     });
-    if (!stopped) return;
+    if (stopped) fail(reply, loop_check, loop_trouble);
+  }
+
+  void fail(Reply& reply, std::string_view check, std::string_view trouble) {
     failed_ = true;
-    reply.body.append("[-]").append(loop_check).append(" failed: ").append(loop_trouble) += '\n';
+    reply.body.append("[-]").append(check).append(" failed: ").append(trouble) += '\n';
   }
 
   Stage decide(Reply& reply) {

@@ -51,6 +51,28 @@ inline Section section(const TargetGauge& gauge, const MonitorSet& monitors) {
   };
 }
 
+/// Nothing, not even a heading, unless a monitor is a group's.
+inline Section group_section(const MonitorSet& monitors) {
+  return [&monitors](Reply& reply) {
+    std::string phases;
+    std::string readiness;
+    for (auto member = monitors.first_from(0); member;
+         member = monitors.first_from(member->number + 1)) {
+      const std::optional<monitoring::GroupState> group = member->view.group();
+      if (!group) continue;
+      append_group_phase(phases, member->number, group->phase);
+      append_sample(readiness, group_ready_gauge.name, monitor_label(member->number), {},
+                    group->ready ? 1 : 0);
+    }
+    if (phases.empty()) return false;
+    append_heading(reply.body, group_phase_gauge);
+    reply.body += phases;
+    append_heading(reply.body, group_ready_gauge);
+    reply.body += readiness;
+    return false;
+  };
+}
+
 inline Section section(const SeriesFamily& family, const SeriesTable& table) {
   return [&family, &table, cursor = std::string{}](Reply& reply) mutable {
     return table.walk(cursor, [&](const Series& series) {
@@ -80,6 +102,7 @@ inline Reply scrape(Site& site) {
     }
   };
   if (site.series) {
+    sections.push_back(group_section(*site.monitors));
     add(monitor_gauges, *site.monitors);
     add(target_gauges, *site.monitors);
     add(series_families, *site.series);

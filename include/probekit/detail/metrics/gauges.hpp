@@ -12,6 +12,7 @@
 #include <probekit/detail/metrics/series.hpp>
 #include <probekit/detail/util/text.hpp>
 #include <probekit/monitor_events.hpp>
+#include <probekit/workload_group_events.hpp>
 
 namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE {
 
@@ -44,6 +45,11 @@ inline constexpr std::array<TargetGauge, 5> target_gauges{
      {{"probekit_verdict_age_seconds", "Time since a probe that should run last had a verdict."},
       nullptr}}};
 
+inline constexpr Heading group_phase_gauge{"probekit_group_phase",
+                                           "Whether the group of workloads is in this phase."};
+inline constexpr Heading group_ready_gauge{"probekit_group_ready",
+                                           "Whether the group of workloads is ready."};
+
 /// Keeps apart the namesakes of different monitors, which would spoil a scrape.
 inline std::string monitor_label(std::uint64_t monitor) {
   return label("monitor", std::to_string(monitor));
@@ -52,6 +58,15 @@ inline std::string monitor_label(std::uint64_t monitor) {
 inline void append_gauge(std::string& text, const MonitorGauge& gauge, std::uint64_t monitor,
                          const MonitorStatus& status) {
   append_sample(text, gauge.heading.name, monitor_label(monitor), {}, gauge.value(status));
+}
+
+/// A sample for each phase, as kube-state-metrics gives a pod's.
+inline void append_group_phase(std::string& text, std::uint64_t monitor, GroupPhase current) {
+  using enum GroupPhase;
+  for (const GroupPhase phase : {pending, running, succeeded, failed}) {
+    append_sample(text, group_phase_gauge.name, monitor_label(monitor),
+                  label("phase", to_string(phase)), phase == current ? 1 : 0);
+  }
 }
 
 inline void append_gauge(std::string& text, const TargetGauge& gauge, std::uint64_t monitor,

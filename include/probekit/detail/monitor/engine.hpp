@@ -24,6 +24,7 @@
 #include <probekit/detail/util/on_unwind.hpp>
 #include <probekit/detail/util/scope_exit.hpp>
 #include <probekit/monitor_events.hpp>
+#include <probekit/workload_group_events.hpp>
 
 namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
 
@@ -31,6 +32,12 @@ constexpr std::optional<Outcome> outcome_of(Status status) noexcept {
   if (status == Status::unknown) return std::nullopt;
   return status == Status::failure ? Outcome::failure : Outcome::success;
 }
+
+/// What a health server is to say of the group whose monitor this is.
+struct GroupState {
+  GroupPhase phase;
+  bool ready;
+};
 
 /// The half of a monitor that runs on its strand: it starts, cancels and judges attempts, and
 /// calls back. Any thread may change the target table under the lock, having woken the engine.
@@ -74,6 +81,14 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   /// Under the lock: whether the `Monitor` has been destroyed.
   [[nodiscard]] bool closed() const noexcept { return closed_; }
+
+  /// Under the lock. None unless the monitor is a group's.
+  [[nodiscard]] std::optional<GroupState> group() const noexcept { return group_; }
+
+  void set_group(GroupState state) {
+    const Lock held{mutex_};
+    group_ = state;
+  }
 
   [[nodiscard]] MonitorStatus status() {
     const Lock held{mutex_};
@@ -326,6 +341,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   Punctuality punctuality_;
   RunningAttempts running_;
   RunningAttempts spare_attempts_;
+  std::optional<GroupState> group_;
   TimePoint next_review_{};
   int starts_left_{most_starts_at_once};
   bool excuse_stalls_;

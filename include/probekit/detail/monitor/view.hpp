@@ -66,6 +66,13 @@ class View {
     return status;
   }
 
+  /// None unless the monitor is a group's.
+  [[nodiscard]] std::optional<GroupState> group() const {
+    std::optional<GroupState> state;
+    read([&](const Engine& engine, const Lock&) { state = engine.group(); });
+    return state;
+  }
+
   /// At most `count` targets in order of name, from the first whose name is not before `from`.
   [[nodiscard]] std::vector<TargetSnapshot> page(std::string_view from, std::size_t count) const {
     std::vector<TargetSnapshot> targets;

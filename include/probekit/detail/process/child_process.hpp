@@ -43,6 +43,7 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
     const auto self = std::make_shared<ChildProcess>(executor, service, std::move(events));
     const auto started = self->launch(command, {.descriptor_limit = service.descriptor_limit()});
     if (!started) self->report_soon(started.error());
+    if (started && self->events_.on_start) self->events_.on_start(self->tree_.command_pid());
     return [weak = self->weak_from_this()](int signal) {
       if (const auto child = weak.lock()) child->send(signal);
     };

@@ -47,6 +47,9 @@ class ProcessTree {
   /// Our child: the command, or its subreaper. 0 before the start and once reaped.
   pid_t pid() const noexcept { return pid_; }
 
+  /// The command itself, while it runs.
+  pid_t command_pid() const noexcept { return subreaper_ ? subreaper_.command_pid() : pid_; }
+
   bool keeps_descendants() const noexcept { return keeps_descendants_; }
 
   /// True if the rest of the session is still to be killed: call `settle` soon.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -27,7 +28,8 @@ namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 class SupervisorImpl : public std::enable_shared_from_this<SupervisorImpl> {
  public:
   SupervisorImpl(std::shared_ptr<Monitor> monitor, std::shared_ptr<SupervisorCallbacks> callbacks,
-                 const Workload& workload, Command command, AnyRunner runner)
+                 const Workload& workload, Command command, AnyRunner runner,
+                 Membership membership = {})
       : executor_(monitor->get_executor()),
         monitor_(std::move(monitor)),
         callbacks_(std::move(callbacks)),
@@ -36,9 +38,10 @@ class SupervisorImpl : public std::enable_shared_from_this<SupervisorImpl> {
         runner_(std::move(runner)),
         post_start_(workload.lifecycle.post_start.prepare({executor_, workload.target})),
         pre_stop_(workload.lifecycle.pre_stop.prepare({executor_, workload.target})),
-        state_(workload),
+        state_(workload, membership),
         keep_alive_(executor_),
-        timer_(executor_) {}
+        timer_(executor_),
+        has_startup_probe_(workload.probes.startup.has_value()) {}
 
   void start() {
     keep_alive_.expires_after(no_deadline);
@@ -46,8 +49,35 @@ class SupervisorImpl : public std::enable_shared_from_this<SupervisorImpl> {
     perform(state_.start(now()));
   }
 
-  void stop(const StopOptions& options) { perform(state_.stop(options, now())); }
+  void stop(const StopOptions& options, SignalTurn turn = SignalTurn::at_once) {
+    perform(state_.stop(options, now(), turn));
+  }
+
+  void take_turn() { perform(state_.take_turn(now())); }
   void kill() { perform(state_.kill()); }
+
+  Expected<void> restart(const StopOptions& options) {
+    if (state_.is_stopping()) return Error{"the workload is stopping"};
+    perform(state_.restart(options, now()));
+    return {};
+  }
+
+  Expected<void> signal(int number) {
+    if (std::string fault = signal_fault("signal", number); !fault.empty()) return Error{fault};
+    if (!state_.has_process()) return Error{"the workload is not running"};
+    send(number);
+    return {};
+  }
+
+  std::optional<int> pid() const noexcept { return pid_; }
+  const Supervision& supervision() const noexcept { return state_; }
+  const Exit& last_exit() const noexcept { return callbacks_->last_exit; }
+
+  MemberState member_state() const noexcept {
+    return {.attempted = state_.attempted(),
+            .started = state_.is_running() && (!has_startup_probe_ || passed_startup_),
+            .ready = readiness_ == EventKind::ready};
+  }
 
   /// The supervisor is going. The runner reaps the process; nobody hears of it.
   void abandon() {
@@ -68,8 +98,10 @@ class SupervisorImpl : public std::enable_shared_from_this<SupervisorImpl> {
 
   void on_change(const Transition& transition) {
     if (!state_.is_probed()) return;
+    report_progress();
     switch (transition.change) {
       case Change::started:
+        passed_startup_ = true;
         if (transition.result) tell(wording_.changed(EventKind::startup_succeeded, transition));
         return;
       case Change::ready:
@@ -83,13 +115,15 @@ class SupervisorImpl : public std::enable_shared_from_this<SupervisorImpl> {
   }
 
  private:
-  /// What a container runtime reports when it could not run the command.
-  static constexpr int start_error_code = 128;
-
   TimePoint now() const noexcept { return timer_.now(); }
+
+  void report_progress() const {
+    if (callbacks_->on_progress) callbacks_->on_progress();
+  }
 
   void perform(const Orders& orders) {
     if (finished_) return;
+    report_progress();
     set_timer();
     for (const Order order : orders) perform(order);
   }
@@ -157,10 +191,12 @@ class SupervisorImpl : public std::enable_shared_from_this<SupervisorImpl> {
                         if (const auto& take = self.callbacks_->options.on_output)
                           take(stream, text);
                       });
+    const auto started =
+        while_current(&SupervisorImpl::run_, [](SupervisorImpl& self, int id) { self.pid_ = id; });
     on_unwind(
         [&] {
           if (state_.restarts() != 0) monitor_->mark_restarted(wording_.name(), Start::held);
-          send_signal_ = runner_(executor_, command_, {output, exited});
+          send_signal_ = runner_(executor_, command_, {output, exited, started});
         },
         [&] { exited(Exit{.error = Reason::agent_error, .message = "exception"}); });
     // After the spawn, so that a runner's word that the command cannot start comes first.
@@ -170,6 +206,8 @@ class SupervisorImpl : public std::enable_shared_from_this<SupervisorImpl> {
   void on_exit(Exit exit) {
     ++run_;
     send_signal_ = nullptr;
+    pid_.reset();
+    passed_startup_ = false;
     if (exit.error != Reason::none && exit.code == 0) exit.code = start_error_code;
     if (exit.error == Reason::none && !state_.announced()) tell(wording_.started());
     tell(wording_.exited(exit));
@@ -237,11 +275,14 @@ class SupervisorImpl : public std::enable_shared_from_this<SupervisorImpl> {
   Timer keep_alive_;
   Timer timer_;
   SendSignal send_signal_;
+  std::optional<int> pid_;
   AttemptHandle hook_;
   ExitHandlers exit_handlers_;
   std::uint64_t run_ = 0;
   std::uint64_t hook_run_ = 0;
   EventKind readiness_ = EventKind::not_ready;
+  bool has_startup_probe_;
+  bool passed_startup_ = false;
   bool finished_ = false;
 };
 

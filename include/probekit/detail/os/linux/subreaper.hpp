@@ -154,8 +154,11 @@ class Subreaper {
       started = command;
     }
     if (started.error != 0) socket_.reset();
+    command_pid_ = command.pid != 0 ? command.pid : started.pid;
     return started;
   }
+
+  pid_t command_pid() const noexcept { return command_pid_; }
 
   /// Has a signal sent to the command.
   void send(int signal) const noexcept {
@@ -182,6 +185,7 @@ class Subreaper {
   }
 
   Descriptor socket_;
+  pid_t command_pid_ = 0;
 };
 
 }  // namespace probekit::detail
