@@ -111,6 +111,17 @@ TEST_CASE("Postgres agrees with pg_isready: up, without TLS, and without the rol
   CHECK(mentions(secret, "said: 28000 (the rest is withheld)"));
 }
 
+TEST_CASE("Postgres agrees with pg_isready: a certificate for another name") {
+  const auto& certificates = support::certificates();
+  const support::Postgres server{{.certificate = certificates.wrong_name}};
+  const auto url = [&](const std::string& mode, const support::Certificate& roots) {
+    return postgres_url(server.port(), "sslmode=" + mode + "&sslrootcert=" + roots.cert_file);
+  };
+  compare_with_pg_isready(url("verify-ca", certificates.ca), accepting);
+  compare_with_pg_isready(url("verify-ca", certificates.other_ca), no_response);
+  compare_with_pg_isready(url("verify-full", certificates.ca), no_response);
+}
+
 TEST_CASE("Postgres takes nothing in clear text for a part of a TLS session") {
   const pk::testing::SocketPairDialer dialer{"SR\0\0\0\x08\0\0\0\x03"s};
   CHECK_THAT(attempt(pk::BasicPostgres<FakeDialer>{.dialer = dialer, .tls = pk::Tls{}}),

@@ -6,7 +6,6 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "support/certificates.hpp"
 #include "support/eventually.hpp"
 #include "support/real_servers.hpp"
 
@@ -98,8 +97,8 @@ std::string postgres_program(const std::string& name) {
 Postgres::Postgres(const PostgresOptions& options) {
   static const PostgresData data;
   run_to_end({"cp", "-a", data.dir / ".", dir_.path()});
-  dir_.write("server.crt", read_file(certificates().server.cert_file));
-  fs::permissions(dir_.write("server.key", read_file(certificates().server.key_file)),
+  dir_.write("server.crt", read_file(options.certificate.cert_file));
+  fs::permissions(dir_.write("server.key", read_file(options.certificate.key_file)),
                   fs::perms::owner_read);
   dir_.write("pg_hba.conf", "local all all trust\nhost all all all " + options.authentication);
   dir_.write("postgresql.conf",

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "support/certificates.hpp"
 #include "support/files.hpp"
 #include "support/ports.hpp"
 #include "support/process.hpp"
@@ -26,9 +27,10 @@ struct PostgresOptions {
   std::string signal_file{};
   /// The constructor returns once the log has this.
   std::string awaited = "ready to accept connections";
+  Certificate certificate = certificates().server;
 };
 
-/// PostgreSQL 15, with the role `postgres` and TLS with `certificates().server`. It refuses to run
+/// PostgreSQL 15, with the role `postgres` and TLS. It refuses to run
 /// as root, so root runs it as `nobody`.
 class Postgres {
  public:

@@ -30,6 +30,8 @@ struct Settings {
   Duration expiry_warning{};
   TlsVersion min_version = TlsVersion::v1_2;
   bool resume_sessions = false;
+  /// False for libpq's `verify-ca`, under which the roots may have signed any name.
+  bool verifies_name = true;
 };
 
 /// A host as certificates and SNI spell it: no brackets, zone or final dot.
@@ -61,7 +63,8 @@ class Session final : public TlsSession {
       return Result::unknown(Reason::invalid_setup,
                              "tls: the server name must be a host name or an IP address");
     }
-    if (!create() || !expect_name(name) || !offer(settings.min_version, peer.alpn)) {
+    if (!create() || !expect_name(name, context_->verifies && settings.verifies_name) ||
+        !offer(settings.min_version, peer.alpn)) {
       return out_of_memory();
     }
     origin_.time = now;
@@ -151,14 +154,14 @@ class Session final : public TlsSession {
     }
   }
 
-  bool expect_name(std::string& name) {
+  bool expect_name(std::string& name, bool verifies) {
     X509_VERIFY_PARAM* const rules = SSL_get0_param(ssl_.get());
     if (is_ip_literal(name)) {
-      return !context_->verifies || X509_VERIFY_PARAM_set1_ip_asc(rules, name.c_str()) == 1;
+      return !verifies || X509_VERIFY_PARAM_set1_ip_asc(rules, name.c_str()) == 1;
     }
     return SSL_ctrl(ssl_.get(), SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name,
                     name.data()) == 1 &&
-           (!context_->verifies || X509_VERIFY_PARAM_set1_host(rules, name.c_str(), 0) == 1);
+           (!verifies || X509_VERIFY_PARAM_set1_host(rules, name.c_str(), 0) == 1);
   }
 
   bool offer(TlsVersion oldest, std::string_view protocols) {

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include <probekit/combinators.hpp>
+#include <probekit/detail/tls/context.hpp>
+#include <probekit/detail/tls/session.hpp>
 #include <probekit/detail/url/parts.hpp>
 #include <probekit/dns_lookup.hpp>
 #include <probekit/expand.hpp>
@@ -36,9 +39,12 @@ inline Expected<TlsSlot> postgres_tls(const Parts& parts, const UrlOptions& opti
   TlsSources sources{.roots = SystemRoots{}};
   if (const auto path = expand(roots, {}); path && *path != "system")
     sources.roots = PemFile{*path};
-  auto credentials = TlsCredentials::load(std::move(sources));
-  if (!credentials) return Error{"sslrootcert: " + credentials.error().message};
-  return TlsSlot{Tls{.credentials = *std::move(credentials)}};
+  tls::Settings settings{};
+  settings.credentials = std::make_shared<tls::ReloadableContext>();
+  settings.verifies_name = mode == "verify-full";
+  const auto loaded = settings.credentials->reload(std::move(sources));
+  if (!loaded) return Error{"sslrootcert: " + loaded.error().message};
+  return TlsSlotAccess::fill(std::make_shared<const tls::Provider>(std::move(settings)));
 }
 
 /// Like a driver, it is content with any one of the hosts.
@@ -51,14 +57,14 @@ ProbeHandler any_server(const Parts& parts, const Make& make) {
 }
 
 inline Expected<ProbeHandler> postgres_probe(const Parts& parts, const UrlOptions& options) {
-  const auto tls = postgres_tls(parts, options);
-  if (!tls) return tls.error();
+  const auto slot = postgres_tls(parts, options);
+  if (!slot) return slot.error();
   return any_server(parts, [&](const Server& server) {
     Postgres probe{.host = server.host,
                    .port = server.port,
                    .user = parts.option("user", parts.login.user),
                    .database = parts.option("dbname", parts.path),
-                   .tls = *tls,
+                   .tls = *slot,
                    .socket = options.socket};
     if (!server.host.starts_with('/')) return probe;
     // It is the folder of a Unix socket, on which libpq never asks for TLS.
