@@ -63,8 +63,8 @@ class WorkloadGroup {
   [[nodiscard]] PROBEKIT_DECL GroupStatus status() const;
 
   /// Has the members started through `runner`, from the executor's next turn on. It is an error if
-  /// `validate` refuses the plan, if the command of a member with no `before_start` cannot be
-  /// expanded, or if this group has had a plan already.
+  /// `validate` refuses the plan, if a command cannot be expanded, or if this group has had a plan
+  /// already.
   template <Runner R = DefaultRunner>
   Expected<void> start(GroupPlan plan, R runner = {}) {
     return launch(std::move(plan), detail::erase_runner(std::move(runner)));

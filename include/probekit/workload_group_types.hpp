@@ -2,13 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include <probekit/duration.hpp>
-#include <probekit/error.hpp>
 #include <probekit/workload.hpp>
 
 // The values that a WorkloadGroup takes. Include workload_group.hpp for the group itself.
@@ -59,10 +57,6 @@ struct GroupMember {
   MemberKind kind{MemberKind::regular};
   /// It first starts when all of these hold at once; restarts wait for nothing. Default: none.
   std::vector<Dependency> depends_on{};
-  /// Called on the group's executor once they hold, to fill in what was not known before, such as
-  /// a port that another member has printed. It gets a copy of `workload`, whose name it cannot
-  /// change. An error fails the group. Default: none.
-  std::function<Expected<void>(Workload&)> before_start{};
 };
 
 /// The most members that a group may have.

@@ -15,7 +15,6 @@
 #include <probekit/detail/supervisor/launch.hpp>
 #include <probekit/detail/supervisor/supervisor_impl.hpp>
 #include <probekit/detail/util/on_unwind.hpp>
-#include <probekit/detail/util/scope_exit.hpp>
 #include <probekit/detail/workload_group/callbacks.hpp>
 #include <probekit/detail/workload_group/ordering.hpp>
 #include <probekit/monitor.hpp>
@@ -29,18 +28,36 @@ namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 /// wait from `start` to the end, and posts every event on its own.
 class GroupImpl : public std::enable_shared_from_this<GroupImpl> {
  public:
+  struct Member {
+    Workload workload{};
+    Command command{};
+    /// The latest; null before the first start.
+    std::shared_ptr<SupervisorImpl> supervisor{};
+  };
+
+  /// What being a member changes about a workload.
+  static Expected<Member> make_member(GroupMember plan, const GroupOptions& options) {
+    Workload& workload = plan.workload;
+    workload.target.name = name_of(workload);
+    workload.contain = true;
+    if (options.on_line) workload.output = OutputMode::capture;
+    if (plan.kind == MemberKind::sidecar) workload.restart_policy = RestartPolicy::always;
+    Expected<Command> command = command_of(workload);
+    if (!command) return member_error(workload.target.name, command.error().message);
+    return Member{.workload = std::move(workload), .command = std::move(*command)};
+  }
+
   GroupImpl(std::shared_ptr<Monitor> monitor, std::shared_ptr<GroupCallbacks> callbacks,
-            GroupPlan plan, DependencyGraph graph, AnyRunner runner)
+            std::vector<Member> members, DependencyGraph graph, Duration deadline, AnyRunner runner)
       : executor_(monitor->get_executor()),
         monitor_(std::move(monitor)),
         callbacks_(std::move(callbacks)),
         runner_(member_runner(std::make_shared<AnyRunner>(std::move(runner)), callbacks_)),
-        plans_(std::move(plan.members)),
-        supervisors_(plans_.size()),
+        members_(std::move(members)),
         keep_alive_(executor_),
         timer_(executor_),
-        ordering_(std::move(graph), later(now(), plan.active_deadline.value_or(no_deadline))) {
-    for (const GroupMember& member : plans_) {
+        ordering_(std::move(graph), later(now(), deadline)) {
+    for (const Member& member : members_) {
       usual_grace_ = std::max(usual_grace_, member.workload.termination_grace);
     }
   }
@@ -71,8 +88,8 @@ class GroupImpl : public std::enable_shared_from_this<GroupImpl> {
     const auto found = ordering_.graph().positions.find(member);
     if (found == ordering_.graph().positions.end()) return Error{"there is no such member"};
     const std::size_t i = found->second;
-    if (ordering_.is_waiting(i) || !supervisors_[i]) return Error{"it has not started yet"};
-    return supervisors_[i];
+    if (ordering_.is_waiting(i) || !members_[i].supervisor) return Error{"it has not started yet"};
+    return members_[i].supervisor;
   }
 
   Expected<void> restart(std::string_view member, const StopOptions& options) {
@@ -89,8 +106,9 @@ class GroupImpl : public std::enable_shared_from_this<GroupImpl> {
 
   /// The group is going.
   void abandon() {
-    for (std::size_t i = 0; i < plans_.size(); ++i) {
-      if (supervisors_[i] && !supervisors_[i]->finished()) supervisors_[i]->abandon();
+    for (std::size_t i = 0; i < members_.size(); ++i) {
+      const std::shared_ptr<SupervisorImpl>& supervisor = members_[i].supervisor;
+      if (supervisor && !supervisor->finished()) supervisor->abandon();
       monitor_->remove(name(i));
     }
     finish(cancelled_exit());
@@ -112,6 +130,9 @@ class GroupImpl : public std::enable_shared_from_this<GroupImpl> {
 
   TimePoint now() const noexcept { return timer_.now(); }
   const std::string& name(std::size_t i) const noexcept { return ordering_.graph().nodes[i].name; }
+  bool is_init(std::size_t i) const noexcept {
+    return ordering_.graph().nodes[i].kind == MemberKind::init;
+  }
 
   void request_sync() {
     if (sync_requested_) return;
@@ -138,9 +159,9 @@ class GroupImpl : public std::enable_shared_from_this<GroupImpl> {
   }
 
   void observe() {
-    for (std::size_t i = 0; i < plans_.size(); ++i) {
-      if (!ordering_.is_supervised(i) || starting_ == i) continue;
-      const SupervisorImpl& supervisor = *supervisors_[i];
+    for (std::size_t i = 0; i < members_.size(); ++i) {
+      if (!ordering_.is_supervised(i)) continue;
+      const SupervisorImpl& supervisor = *members_[i].supervisor;
       if (!supervisor.finished()) {
         ordering_.observe(i, supervisor.member_state());
       } else if (supervisor.supervision().restarts_group()) {
@@ -148,28 +169,28 @@ class GroupImpl : public std::enable_shared_from_this<GroupImpl> {
       } else {
         ordering_.ended(i, supervisor.last_exit());
         // It has done its work, and must not count as a target that is down.
-        const bool init = plans_[i].kind == MemberKind::init;
-        if (init && ordering_.has_completed(i)) monitor_->remove(name(i));
+        if (is_init(i) && ordering_.has_completed(i)) monitor_->remove(name(i));
       }
     }
   }
 
   void perform(Action action, std::size_t i) {
+    const Member& member = members_[i];
     switch (action) {
       case Action::start:
         return start_member(i);
       case Action::give_up:
         monitor_->mark_stopped(name(i));
-        return tell(Wording{plans_[i].workload.target}.exited(ordering_.exit_of(i)), i);
+        return tell(Wording{member.workload.target}.exited(ordering_.exit_of(i)), i);
       case Action::stop:
-        return supervisors_[i]->stop({stop_.signal, stop_.grace.value_or(usual_grace_)},
-                                     SignalTurn::when_told);
+        return member.supervisor->stop({stop_.signal, stop_.grace.value_or(usual_grace_)},
+                                       SignalTurn::when_told);
       case Action::signal:
-        return supervisors_[i]->take_turn();
+        return member.supervisor->take_turn();
       case Action::kill:
-        return supervisors_[i]->kill();
+        return member.supervisor->kill();
       case Action::back_off:
-        return tell(Wording{plans_[i].workload.target}.backing_off(ordering_.delay()), i);
+        return tell(Wording{member.workload.target}.backing_off(ordering_.delay()), i);
       case Action::reset:
         return hold_all();
       case Action::finish:
@@ -179,40 +200,17 @@ class GroupImpl : public std::enable_shared_from_this<GroupImpl> {
   }
 
   void start_member(std::size_t i) {
-    Expected<void> made;
-    starting_ = i;
-    const ScopeExit done{[this] { starting_.reset(); }};
-    on_unwind([&] { made = make_supervisor(i); },
-              [&] { ordering_.refused(i, start_error("exception", Reason::agent_error)); });
-    if (!made) return ordering_.refused(i, start_error(made.error().message));
-    supervisors_[i]->start();
-  }
-
-  Expected<void> make_supervisor(std::size_t i) {
-    const GroupMember& plan = plans_[i];
-    Workload workload = plan.workload;
-    if (plan.before_start) {
-      if (Expected<void> filled = plan.before_start(workload); !filled) return filled;
-      if (finished_) return Error{"the group has been destroyed"};
-      if (Expected<void> valid = validate_member(workload, plan.kind); !valid) return valid;
-      workload.target.name = name(i);
-    }
-    workload.contain = true;
-    if (callbacks_->options.on_line) workload.output = OutputMode::capture;
-    if (plan.kind == MemberKind::sidecar) workload.restart_policy = RestartPolicy::always;
-    Expected<Command> command = command_of(workload);
-    if (!command) return command.error();
-    hold(i);
-    if (plan.before_start) {
-      Expected<void> replaced = monitor_->replace(name(i), workload.target, workload.probes);
-      if (!replaced) return replaced;
-    }
-    const Membership membership{.in_group = true,
-                                .init = plan.kind == MemberKind::init,
-                                .restarts = supervisors_[i] ? restarts(i) + 1 : 0};
-    supervisors_[i] = std::make_shared<SupervisorImpl>(monitor_, member_callbacks(), workload,
-                                                       std::move(*command), runner_, membership);
-    return {};
+    Member& member = members_[i];
+    const Membership membership{
+        .in_group = true, .init = is_init(i), .restarts = member.supervisor ? restarts(i) + 1 : 0};
+    on_unwind(
+        [&] {
+          hold(i);
+          member.supervisor = std::make_shared<SupervisorImpl>(
+              monitor_, member_callbacks(), member.workload, member.command, runner_, membership);
+        },
+        [&] { ordering_.refused(i, start_error("exception", Reason::agent_error)); });
+    member.supervisor->start();
   }
 
   std::shared_ptr<SupervisorCallbacks> member_callbacks() {
@@ -227,18 +225,17 @@ class GroupImpl : public std::enable_shared_from_this<GroupImpl> {
   /// A member that awaits its start is a target that is live, but not ready.
   void hold(std::size_t i) {
     if (monitor_->mark_restarted(name(i), Start::held)) return;
-    const GroupMember& plan = plans_[i];
+    const Workload& workload = members_[i].workload;
     // It cannot fail: the plan has been validated.
-    monitor_->add(name(i), plan.workload.target,
-                  plan.before_start ? Probes{} : plan.workload.probes, Start::held);
+    monitor_->add(name(i), workload.target, workload.probes, Start::held);
   }
 
   void hold_all() {
-    for (std::size_t i = 0; i < plans_.size(); ++i) hold(i);
+    for (std::size_t i = 0; i < members_.size(); ++i) hold(i);
   }
 
   std::uint64_t restarts(std::size_t i) const noexcept {
-    return supervisors_[i] ? supervisors_[i]->supervision().restarts() : 0;
+    return members_[i].supervisor ? members_[i].supervisor->supervision().restarts() : 0;
   }
 
   void tell(Event event, std::size_t i) {
@@ -280,17 +277,13 @@ class GroupImpl : public std::enable_shared_from_this<GroupImpl> {
   std::shared_ptr<Monitor> monitor_;
   std::shared_ptr<GroupCallbacks> callbacks_;
   AnyRunner runner_;
-  std::vector<GroupMember> plans_;
-  /// The latest of each member; null before its first start.
-  std::vector<std::shared_ptr<SupervisorImpl>> supervisors_;
+  std::vector<Member> members_;
   Timer keep_alive_;
   Timer timer_;
   Ordering ordering_;
   ExitHandlers exit_handlers_;
   StopOptions stop_;
   Duration usual_grace_{};
-  /// The member whose `before_start` may be calling us.
-  std::optional<std::size_t> starting_;
   bool sync_requested_ = false;
   bool finished_ = false;
 };

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <probekit/detail/supervisor/launch.hpp>
 #include <probekit/detail/workload_group/group_impl.hpp>
@@ -94,15 +95,15 @@ PROBEKIT_DECL Expected<void> WorkloadGroup::launch(GroupPlan plan, detail::AnyRu
   if (!get_executor()) return Error{"the group's context has been destroyed"};
   Expected<detail::DependencyGraph> graph = detail::make_graph(plan);
   if (!graph) return graph.error();
-  for (GroupMember& member : plan.members) {
-    Workload& workload = member.workload;
-    workload.target.name = detail::name_of(workload);
-    if (member.before_start) continue;
-    const Expected<Command> command = detail::command_of(workload);
-    if (!command) return detail::member_error(workload.target.name, command.error().message);
+  std::vector<detail::GroupImpl::Member> members;
+  for (GroupMember& planned : plan.members) {
+    auto member = detail::GroupImpl::make_member(std::move(planned), callbacks_->options);
+    if (!member) return member.error();
+    members.push_back(std::move(*member));
   }
-  const auto impl = std::make_shared<detail::GroupImpl>(monitor_, callbacks_, std::move(plan),
-                                                        std::move(*graph), std::move(runner));
+  const auto impl = std::make_shared<detail::GroupImpl>(
+      monitor_, callbacks_, std::move(members), std::move(*graph),
+      plan.active_deadline.value_or(no_deadline), std::move(runner));
   callbacks_->has_had_plan = true;
   *impl_ = impl;
   owner_ = {};
