@@ -73,6 +73,13 @@ TEST_CASE("Redis is reached over TLS and over a Unix socket") {
   CHECK_THAT(attempt(pk::Redis{.socket = {.unix_path = dir / "socket"}}), Passes());
 }
 
+TEST_CASE("an error of Redis's that never ends is cut") {
+  const FakeDialer dialer{"+OK\r\n-ERR " + std::string(5'000, 'a')};
+  const pk::Result result = attempt(pk::BasicRedis<FakeDialer>{.dialer = dialer, .password = "x"});
+  CHECK_THAT(result, Fails(Reason::not_serving));
+  CHECK(result.message.size() < 600);
+}
+
 TEST_CASE("a password that Redis repeats is not shown") {
   const std::string password =
       GENERATE("hunter2"s, "hunter2\nmore"s, "hunter2" + std::string(200, 'x'));

@@ -23,7 +23,7 @@ pk::Result converse(const Plan& plan, std::string_view input, std::size_t piece)
   pk::Step step = exchange.on_connected({});
   for (std::size_t at = 0; at < input.size(); at += piece) {
     step = exchange.on_data({.bytes = input.substr(at, piece)});
-    if (step.action == pk::Step::Action::finish) return step.result;
+    if (step.result.status != pk::Status::unknown) return step.result;
   }
   step = exchange.on_closed({});
   require(step.action == pk::Step::Action::finish);

@@ -80,7 +80,8 @@ class Exchange {
 
   Step on_error() const {
     const std::size_t end = reply_.find_first_of("\r\n");
-    if (end == std::string::npos && reply_.size() < max_reply) return Step::read();
+    // An OK that came with it has taken some of the room.
+    if (end == std::string::npos && reply_.size() < max_reply - ok.size()) return Step::read();
     const std::string_view line = std::string_view{reply_}.substr(0, end).substr(1);
     const std::string_view code = line.substr(0, line.find(' '));
     return Step::finish(Result::failure(Reason::not_serving, plan_->wording.said(code, line)));
