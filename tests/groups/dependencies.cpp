@@ -127,3 +127,17 @@ TEST_CASE_METHOD(GroupRig, "a plan that cannot work is refused, with the cause")
   plan.members.resize(pk::max_group_members + 1);
   CHECK(validate(plan).error().message == "a group must have at most 1000 members");
 }
+
+TEST_CASE_METHOD(GroupRig, "a stop ends though every probe and hook hangs") {
+  const Script hang = always(pk::Status::success, pk::no_deadline);
+  add("db").probes.readiness = pk::Probe{.handler = hang};
+  add("cache").lifecycle = {.post_start = hang, .pre_stop = hang};
+  add("app", {{"db"}, {"cache"}});
+  start();
+  advance(10min);
+  CHECK(done() == Lines{"0s start db", "0s start cache"});
+  stop();
+  advance(32s);
+  CHECK(end);
+  CHECK(phase() == Phase::failed);
+}
