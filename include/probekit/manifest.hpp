@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <istream>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -53,8 +54,14 @@ struct Manifest {
 /// A container's hooks and stop signal. It fails if a hook is unresolved.
 [[nodiscard]] PROBEKIT_DECL Expected<Lifecycle> to_lifecycle(const Container& container);
 
+/// The `Target::user` that a container's `securityContext` comes to on this machine. Nothing if it
+/// asks for none, or for one that this program may not become. It fails if the container would run
+/// as root in spite of `runAsNonRoot`. It calls on the user database and `may_run_as`.
+[[nodiscard]] PROBEKIT_DECL Expected<std::optional<User>> to_user(const Container& container);
+
 /// All that `Supervisor::start` needs; the command is `command`, then `args`. It fails if anything
-/// is unresolved, or if `command` is empty: set it first, since only the image knows its own.
+/// is unresolved, if `to_user` fails, or if `command` is empty: set it first, since only the image
+/// knows its own.
 [[nodiscard]] PROBEKIT_DECL Expected<Workload> to_workload(const Container& container);
 
 }  // namespace probekit::manifest::inline PROBEKIT_ASIO_NAMESPACE

@@ -96,6 +96,18 @@ struct Container {
   /// Why its process cannot be started, if a variable's source is unresolved or a field that only
   /// the process needs is unreadable.
   std::optional<Diagnostic> unresolved{};
+  /// Which of the input's pods it is in, counted from 0. One object can hold several.
+  std::size_t pod_index = 0;
+  /// Who it is to run as. `to_user` says what that comes to on this machine.
+  SecurityContext security{};
+  /// `restartPolicyRules`.
+  std::vector<RestartRule> restart_rules{};
+  /// `stdin`.
+  bool reads_stdin = false;
+  /// The pod's `activeDeadlineSeconds`, which only a group keeps to. Default: none.
+  std::optional<Duration> active_deadline{};
+  /// What it or its pod sets in vain. `run_notes` puts them into words.
+  std::vector<IgnoredField> ignored{};
 };
 
 }  // namespace probekit::manifest::inline PROBEKIT_ASIO_NAMESPACE

@@ -7,6 +7,7 @@
 #include <ostream>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <probekit/detail/util/text.hpp>
 #include <probekit/expand.hpp>
@@ -63,6 +64,29 @@ inline std::string to_string(const Diagnostic& diagnostic) {
 inline std::ostream& operator<<(std::ostream& out, const Diagnostic& diagnostic) {
   return out << to_string(diagnostic);
 }
+
+/// Who a container is to run as: its own `securityContext`, laid over its pod's.
+struct SecurityContext {
+  /// `runAsUser`. Default: the agent's user.
+  std::optional<std::uint32_t> run_as_user{};
+  /// `runAsGroup`. Default: that user's primary group.
+  std::optional<std::uint32_t> run_as_group{};
+  /// `fsGroup`, then `supplementalGroups`.
+  std::vector<std::uint32_t> groups{};
+  /// `runAsNonRoot`.
+  bool run_as_non_root = false;
+};
+
+/// A field that changes how the kubelet runs a container, and that probekit does not act on. The
+/// views are of constants.
+struct IgnoredField {
+  /// Its name in the container or the pod's spec, such as `securityContext.capabilities`.
+  std::string_view name{};
+  /// What happens instead, for people.
+  std::string_view effect{};
+  /// Where it is written, counted from 1.
+  std::size_t line = 0;
+};
 
 /// Where `$(VAR)` is expanded.
 enum class ExpansionScope : std::uint8_t {

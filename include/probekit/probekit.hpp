@@ -25,6 +25,7 @@
 #include <probekit/lint.hpp>
 #include <probekit/manifest.hpp>
 #include <probekit/manifest_container.hpp>
+#include <probekit/manifest_pod.hpp>
 #include <probekit/manifest_types.hpp>
 #include <probekit/match.hpp>
 #include <probekit/metrics.hpp>
@@ -39,6 +40,7 @@
 #include <probekit/redis.hpp>
 #include <probekit/result.hpp>
 #include <probekit/runner.hpp>
+#include <probekit/signal.hpp>
 #include <probekit/sleep.hpp>
 #include <probekit/socket_options.hpp>
 #include <probekit/strategy.hpp>

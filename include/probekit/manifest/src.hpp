@@ -5,3 +5,4 @@
 
 #include <probekit/detail/lint/lint.ipp>
 #include <probekit/detail/manifest/manifest.ipp>
+#include <probekit/detail/manifest/manifest_pod.ipp>

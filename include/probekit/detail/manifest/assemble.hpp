@@ -58,16 +58,15 @@ class Assembler {
   }
 
   Container assemble() && {
-    Container container{
-        .workload = keep(pod_->workload),
-        .name = keep(spec_->name),
-        .command = std::move(spec_->command),
-        .args = std::move(spec_->args),
-        .termination_grace = std::chrono::seconds{pod_->grace},
-        .stop_signal = spec_->stop_signal,
-        .file = keep(input_name(*options_)),
-        .line = spec_->where.line,
-        .unresolved = keep(spec_->unreadable ? &*spec_->unreadable : env_->obstacle())};
+    Container container{.workload = keep(pod_->workload),
+                        .name = keep(spec_->name),
+                        .command = std::move(spec_->command),
+                        .args = std::move(spec_->args),
+                        .termination_grace = std::chrono::seconds{pod_->grace},
+                        .stop_signal = spec_->stop_signal,
+                        .file = keep(input_name(*options_)),
+                        .line = spec_->where.line,
+                        .unresolved = keep(obstacle_to_process())};
     for (const auto* words : {&container.command, &container.args}) {
       for (const std::string& word : *words) report_->keep(word, container.line);
     }
@@ -78,6 +77,7 @@ class Assembler {
     container.checks.reserve(spec_->checks.size());
     for (const CheckSpec& check : spec_->checks) container.checks.push_back(make_check(check));
     container.target = make_target();
+    take_run_settings(container);
     return container;
   }
 
@@ -90,6 +90,25 @@ class Assembler {
   std::optional<Diagnostic> keep(const Diagnostic* cause) {
     if (cause == nullptr) return std::nullopt;
     return Diagnostic{keep(cause->file), cause->line, keep(cause->field), keep(cause->message)};
+  }
+
+  const Diagnostic* obstacle_to_process() const {
+    if (spec_->unreadable) return &*spec_->unreadable;
+    return spec_->run.fault ? &*spec_->run.fault : env_->obstacle();
+  }
+
+  void take_run_settings(Container& container) {
+    RunSettings& run = spec_->run;
+    container.security = std::move(run.security);
+    container.ignored = std::move(run.ignored);
+    container.reads_stdin = run.reads_stdin;
+    if (run.active_deadline) container.active_deadline = std::chrono::seconds{*run.active_deadline};
+    for (RestartRuleSpec& rule : run.rules) {
+      container.restart_rules.push_back(
+          {.action = rule.restarts_all ? RestartAction::restart_all : RestartAction::restart,
+           .exit_codes = rule.not_in ? ExitCodes::not_in : ExitCodes::in,
+           .values = std::move(rule.values)});
+    }
   }
 
   Target make_target() {

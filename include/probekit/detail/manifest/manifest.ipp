@@ -2,6 +2,8 @@
 
 #include <filesystem>
 #include <istream>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <variant>
@@ -9,6 +11,7 @@
 
 #include <probekit/detail/manifest/assemble.hpp>
 #include <probekit/detail/manifest/environment.hpp>
+#include <probekit/detail/manifest/identity.hpp>
 #include <probekit/detail/manifest/read_objects.hpp>
 #include <probekit/detail/yaml/input.hpp>
 #include <probekit/manifest.hpp>
@@ -21,11 +24,14 @@ Manifest load(std::string_view text, const Options& options) {
   impl::Contents contents = impl::read_contents(text, options, report);
   std::vector<Container> containers;
   containers.reserve(impl::afford_containers(contents, report));
+  std::size_t pods = 0;
   impl::for_each_container(
       contents, options, report,
       [&](const impl::PodSpec& pod, impl::ContainerSpec& container, impl::Environment& env) {
         if (!report.errors.empty()) return;
         containers.push_back(impl::Assembler{pod, container, env, options, report}.assemble());
+        if (&container == pod.containers.data()) ++pods;
+        containers.back().pod_index = pods - 1;
       });
   if (!report.errors.empty()) containers = std::vector<Container>{};
   report.sort();
@@ -93,26 +99,46 @@ Expected<Lifecycle> to_lifecycle(const Container& container) {
   return lifecycle;
 }
 
+Expected<std::optional<User>> to_user(const Container& container) {
+  namespace impl = detail::manifest;
+  const SecurityContext& security = container.security;
+  if (security.run_as_non_root && security.run_as_user == 0U) {
+    return impl::refusal(container, "has runAsNonRoot, which its runAsUser of 0 breaks");
+  }
+  const std::optional<User> user = impl::wanted_user(security);
+  const bool forbidden = user && detail::is_forbidden(*user);
+  const User runs_as = user && !forbidden ? *user : detail::own_user();
+  if (security.run_as_non_root && runs_as.uid == 0) {
+    return impl::refusal(container, "has runAsNonRoot, and would run as root: " +
+                                        (forbidden && security.run_as_user
+                                             ? impl::may_not_become(*user)
+                                             : "it has no runAsUser, and its image is not read"));
+  }
+  return forbidden ? std::nullopt : user;
+}
+
 Expected<Workload> to_workload(const Container& container) {
   if (container.unresolved) return Error{to_string(*container.unresolved)};
   if (container.command.empty()) {
-    return Error{to_string(Diagnostic{.file = container.file,
-                                      .line = container.line,
-                                      .message = "container " + detail::quote(container.name) +
-                                                 " has no command, and its image is not read"})};
+    return detail::manifest::refusal(container, "has no command, and its image is not read");
   }
   auto probes = to_probes(container);
   if (!probes) return probes.error();
   auto lifecycle = to_lifecycle(container);
   if (!lifecycle) return lifecycle.error();
+  auto user = to_user(container);
+  if (!user) return user.error();
   Workload workload;
   workload.command = container.command;
   workload.command.insert(workload.command.end(), container.args.begin(), container.args.end());
   workload.target = container.target;
+  if (!workload.target.user) workload.target.user = std::move(*user);
   workload.probes = std::move(*probes);
   workload.lifecycle = std::move(*lifecycle);
   workload.restart_policy = container.restart_policy;
   workload.termination_grace = container.termination_grace;
+  workload.restart_rules = container.restart_rules;
+  workload.inherit_stdin = container.reads_stdin;
   return workload;
 }
 

@@ -11,6 +11,7 @@
 #include <probekit/detail/manifest/pod_facts.hpp>
 #include <probekit/detail/manifest/read_checks.hpp>
 #include <probekit/detail/manifest/read_env.hpp>
+#include <probekit/detail/manifest/read_run_settings.hpp>
 #include <probekit/detail/manifest/search.hpp>
 #include <probekit/detail/manifest/spec.hpp>
 #include <probekit/detail/manifest/spelling.hpp>
@@ -123,6 +124,7 @@ class PodReader {
     const Field grace = spec_["terminationGracePeriodSeconds"];
     if (grace.present()) pod_->grace = grace.seconds().value_or(pod_->grace);
     if (pod_->grace < 0) pod_->grace = 1;
+    run_ = read_pod_run_settings(spec_);
     const Field init = spec_["initContainers"];
     const Field regular = spec_["containers"];
     alone_ = regular.node().items() == 1;
@@ -157,6 +159,7 @@ class PodReader {
     if (field.node().has("name")) container.name = field.keep(field["name"].loose_string());
     check_spelling(field, Place::container);
     ProcessReader{container}.read(field, restart_policy_);
+    container.run = read_run_settings(field, run_);
     const bool is_knative = pod_->dialect == Dialect::knative && !container.init;
     field["ports"].for_each_item([&](const Field& port) {
       const std::uint16_t number = read_container_port(port, container);
@@ -198,6 +201,7 @@ class PodReader {
   Field spec_;
   Field restart_policy_;
   PodFacts facts_;
+  RunSettings run_;
   /// The pod has just one regular container.
   bool alone_ = false;
 };

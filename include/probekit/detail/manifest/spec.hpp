@@ -68,6 +68,26 @@ struct EnvSpec {
 
 enum class Restart : std::uint8_t { always, on_failure, never };
 
+using probekit::manifest::IgnoredField;
+using probekit::manifest::SecurityContext;
+
+struct RestartRuleSpec {
+  bool restarts_all = false;
+  bool not_in = false;
+  std::vector<int> values{};
+};
+
+/// How a container is to be run, by its own fields and its pod's.
+struct RunSettings {
+  SecurityContext security{};
+  std::vector<RestartRuleSpec> rules{};
+  std::vector<IgnoredField> ignored{};
+  std::optional<std::int32_t> active_deadline{};
+  bool reads_stdin = false;
+  /// The first thing wrong with those fields.
+  std::optional<Diagnostic> fault{};
+};
+
 struct ContainerSpec {
   std::string name{};
   Where where{};
@@ -80,6 +100,7 @@ struct ContainerSpec {
   std::string working_directory{};
   /// What is wrong with a field that only starting the process needs.
   std::optional<Diagnostic> unreadable{};
+  RunSettings run{};
   int stop_signal = SIGTERM;
   /// Where a probe that states no port goes. Zero, but for Knative.
   std::uint16_t default_port = 0;
