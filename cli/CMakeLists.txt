@@ -1,7 +1,8 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-set(probing check.cpp list.cpp run.cpp selection.cpp subjects.cpp url_check.cpp wait.cpp watch.cpp)
+set(probing check.cpp list.cpp run.cpp run_plan.cpp run_pod.cpp
+  selection.cpp subjects.cpp url_check.cpp wait.cpp watch.cpp)
 set(plain check_flags.cpp console.cpp flag_values.cpp general_flags.cpp main.cpp process.cpp
   report.cpp status_table.cpp variables.cpp)
 add_executable(probekit-cli ${probing} ${plain} command_line.cpp json.cpp)

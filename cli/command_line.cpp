@@ -33,7 +33,7 @@ constexpr std::array<Subcommand, 6> subcommands{{
    "postgres://db --timeout 1m --verbatim -- ./server"},
   {verb::watch, "watch", "Run a manifest's probes on schedule, and show what changes",
    "-f FILE", "-f pods.yaml --listen 127.0.0.1:9090"},
-  {verb::run, "run", "Start a container's process, and supervise it as the kubelet would",
+  {verb::run, "run", "Start a container's process or a pod, and supervise it as the kubelet would",
    "-f FILE [-- CMD ARG...]", "-f pod.yaml --verbatim -- nginx -g 'daemon off;'"},
 }};
 // clang-format on

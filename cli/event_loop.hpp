@@ -23,6 +23,9 @@ class EventLoop {
 
   asio::io_context::executor_type executor() { return context_.get_executor(); }
 
+  /// Has one more signal go to `on_signal`.
+  void add_signal(int signal) { signals_.add(signal); }
+
   /// Handles stop signals in place of the default, which is to end `run`.
   void on_signal(std::function<void(int)> handler) { on_signal_ = std::move(handler); }
 

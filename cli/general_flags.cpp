@@ -1,6 +1,9 @@
 // The flags for output, manifests and each subcommand.
 
 #include <chrono>
+#include <csignal>
+
+#include <probekit/signal.hpp>
 
 #include "flags.hpp"
 #include "variables.hpp"
@@ -45,6 +48,17 @@ void set_restart(Options& o, Value v) {
   o.run.restart = read_choice<Restart>(
       v,
       {{"Always", Restart::always}, {"OnFailure", Restart::on_failure}, {"Never", Restart::never}});
+}
+
+void add_forwarded_signals(Options& o, Value v) {
+  for (const std::string& name : read_list(v)) {
+    const int signal = or_usage_error(pk::parse_signal(name));
+    // These cannot be caught, or tell of something that happened to probekit itself.
+    for (const int own : {SIGKILL, SIGSTOP, SIGCHLD, SIGPIPE, SIGSEGV, SIGBUS, SIGFPE, SIGILL}) {
+      if (signal == own) throw UsageError{name + " cannot be passed on"};
+    }
+    o.run.forwarded.insert(signal);
+  }
 }
 
 void set_wait_timeout(Options& o, Value v) {
@@ -101,6 +115,12 @@ std::vector<FlagGroup> general_flags() {
       {"--max-in-flight N", "Most attempts at once (default: what fits; 0: no cap)",
        set_max_in_flight}}},
     {"Options", verb::run, sort::any, {
+      {"--pod", "Run the whole pod: init containers, sidecars and the rest",
+       [](Options& o, Value) { o.run.pod = true; }},
+      {"--exit-code", "Exit with the process's own code",
+       [](Options& o, Value) { o.run.exit_code = true; }},
+      {"--forward-signal SIGNAL...", "Pass this signal on, as USR1, USR2 and WINCH always are",
+       add_forwarded_signals},
       {"--restart POLICY", "Always, OnFailure or Never (default: the manifest's)", set_restart},
       {"--grace DURATION", "Termination grace period (default: the manifest's)",
        [](Options& o, Value v) { o.run.grace = read_duration(v); }},

@@ -25,7 +25,11 @@ int dispatch(const Options& options) {
   if (options.verb == verb::wait) return wait(options);
   if (options.verb == verb::list) return unless_output_was_lost(list(options));
   if (options.verb == verb::lint) return unless_output_was_lost(lint(options));
-  if (const auto status = serve_as_init()) return *status;
+  const std::set<int> forwarded =
+      options.verb == verb::run ? options.run.forwarded : std::set<int>{};
+  // Until there is a process to pass them to, they must not end us.
+  ignore_signals(forwarded);
+  if (const auto status = serve_as_init(forwarded)) return *status;
   return options.verb == verb::watch ? unless_output_was_lost(watch(options)) : run(options);
 }
 

@@ -2,9 +2,11 @@
 
 // What the command line says, as plain values.
 
+#include <csignal>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -127,6 +129,10 @@ struct RunFlags {
   std::optional<pk::Duration> back_off{};
   std::optional<pk::Duration> max_back_off{};
   bool contain = false;
+  bool pod = false;
+  bool exit_code = false;
+  /// The signals that are passed on.
+  std::set<int> forwarded{SIGUSR1, SIGUSR2, SIGWINCH};
 };
 
 struct ListenAddress {

@@ -79,12 +79,17 @@ std::vector<int> stop_signals() {
   return {SIGINT, SIGTERM, SIGQUIT, SIGHUP};
 }
 
-std::optional<int> serve_as_init() {
+void ignore_signals(const std::set<int>& signals) {
+  for (const int signal : signals) std::signal(signal, SIG_IGN);
+}
+
+std::optional<int> serve_as_init(const std::set<int>& more_signals) {
   if (::getpid() != 1) return std::nullopt;
   sigset_t awaited;
   ::sigemptyset(&awaited);
   ::sigaddset(&awaited, SIGCHLD);
   for (const int signal : stop_signals()) ::sigaddset(&awaited, signal);
+  for (const int signal : more_signals) ::sigaddset(&awaited, signal);
   ::sigprocmask(SIG_BLOCK, &awaited, nullptr);
 
   const pid_t child = ::fork();

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,9 +24,12 @@ std::uint64_t original_descriptor_limit();
 /// The signals that ask us to stop. SIGHUP is not among them under `nohup`.
 std::vector<int> stop_signals();
 
-/// If we are process 1, forks. The parent passes signals on and reaps orphans until the child has
-/// ended, and returns its status; the child, whose own children so stay its own, returns nothing.
-std::optional<int> serve_as_init();
+void ignore_signals(const std::set<int>& signals);
+
+/// If we are process 1, forks. The parent passes on the stop signals and `more_signals`, and reaps
+/// orphans until the child has ended, and returns its status; the child, whose own children so stay
+/// its own, returns nothing.
+std::optional<int> serve_as_init(const std::set<int>& more_signals);
 
 /// Thrown to unwind after a stop signal: destroying the event loop kills and reaps what it started.
 struct Interrupted {

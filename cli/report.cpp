@@ -123,8 +123,8 @@ void report_event(Format format, const EventLine& line) {
     Console::output().write(json_line(object));
     return;
   }
-  const std::string subject =
-      line.container.empty() ? "probekit" : line.workload + '/' + line.container;
+  std::string subject = line.workload.empty() ? "probekit" : line.workload;
+  if (!line.workload.empty() && !line.container.empty()) subject += '/' + line.container;
   Console::output().write_line({{timestamp(), Colour::faint},
                                 {subject, Colour::bold},
                                 {line.event + ':', line.colour},

@@ -38,7 +38,8 @@ int worse_exit(int so_far, pk::Status status);
 void report_result(Console& console, const Options& options, const Origin& origin,
                    const pk::Result& result);
 
-/// One event of `watch` or `run`. One about the agent itself has no workload or container.
+/// One event of `watch` or `run`. One about a whole pod has no container, and one about the agent
+/// itself no workload either.
 struct EventLine {
   std::string workload{};
   std::string container{};

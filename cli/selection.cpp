@@ -9,6 +9,7 @@
 #include <probekit/manifest.hpp>
 
 #include "console.hpp"
+#include "run_as.hpp"
 
 namespace agent {
 namespace {
@@ -122,10 +123,12 @@ pk::manifest::Options manifest_options(const Options& options, const std::string
   return how;
 }
 
-std::vector<Container> select_containers(const Options& options) {
+std::vector<Container> select_containers(const Options& options,
+                                         std::vector<Container>* of_workloads) {
   const ManifestFlags& flags = options.manifest;
   std::vector<Container> containers = load_all(options);
   narrow(containers, flags.workloads, {"workload", &Container::workload, is_workload});
+  if (of_workloads != nullptr) *of_workloads = containers;
   narrow(containers, flags.containers, {"container", &Container::name, is_container});
   remap(containers, flags.ports);
   return containers;
@@ -148,6 +151,7 @@ std::vector<Container> select_checks(const Options& options) {
     if (!listing || selecting) throw UsageError{nothing_selected(options)};
     say(nothing_selected(options));
   }
+  if (!listing) apply_users(containers);
   return containers;
 }
 

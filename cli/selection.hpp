@@ -19,7 +19,9 @@ using pk::manifest::Container;
 pk::manifest::Options manifest_options(const Options& options, const std::string& file);
 
 /// The containers that `--workload` and `--container` select, with `--port` applied.
-std::vector<Container> select_containers(const Options& options);
+/// `of_workloads`, if given, gets those that `--workload` alone selects.
+std::vector<Container> select_containers(const Options& options,
+                                         std::vector<Container>* of_workloads = nullptr);
 
 /// Those containers with only the checks that `--probe` and `--hook` select, and without the ones
 /// that are left with none. By default `list` takes all checks, and the rest take the probes.

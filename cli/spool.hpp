@@ -8,11 +8,12 @@
 
 namespace agent {
 
-/// While it lives, a slow reader of standard output holds up no probe, kill or signal.
+/// While it lives, a slow reader of the console holds up no probe, kill or signal.
 class Spool {
  public:
-  explicit Spool(const probekit::Executor& executor) : timer_(executor) {
-    Console::output().on_backlog([this] { retry_soon(); });
+  explicit Spool(const probekit::Executor& executor, Console& console = Console::output())
+      : console_(&console), timer_(executor) {
+    console_->on_backlog([this] { retry_soon(); });
   }
 
   Spool(const Spool&) = delete;
@@ -20,8 +21,8 @@ class Spool {
 
   /// A reader that takes nothing for a second loses the rest.
   ~Spool() {
-    Console::output().flush(1000);
-    Console::output().on_backlog({});
+    console_->flush(1000);
+    console_->on_backlog({});
   }
 
  private:
@@ -29,10 +30,11 @@ class Spool {
   void retry_soon() {
     timer_.expires_after(std::chrono::milliseconds{10});
     timer_.async_wait([this](asio::error_code error) {
-      if (!error && !Console::output().flush(0)) retry_soon();
+      if (!error && !console_->flush(0)) retry_soon();
     });
   }
 
+  Console* console_;
   probekit::Timer timer_;
 };
 
