@@ -1,4 +1,4 @@
-// The whole story in about ten seconds: a Kubernetes manifest is loaded, and its container is kept
+// The whole story in about ten seconds: a Kubernetes manifest is loaded, and its pod is kept
 // running as the kubelet would keep it. The exit status is 0 only if every scene was seen.
 
 #include <chrono>
@@ -13,8 +13,8 @@
 #include <vector>
 
 #include <probekit/health_server.hpp>
-#include <probekit/manifest.hpp>
-#include <probekit/supervisor.hpp>
+#include <probekit/manifest_pod.hpp>
+#include <probekit/workload_group.hpp>
 
 #include <asio/signal_set.hpp>
 
@@ -32,6 +32,14 @@ kind: Pod
 metadata: {name: demo}
 spec:
   terminationGracePeriodSeconds: 2
+  initContainers:
+    - name: migrate
+      image: busybox
+      command: [sh, -c, "echo migrating the database; sleep 0.3"]
+    - name: logs
+      image: busybox
+      restartPolicy: Always  # which makes it a sidecar
+      command: [sh, -c, "trap 'echo flushed; exit' TERM; echo shipping logs; sleep 600 & wait"]
   containers:
     - name: web
       image: probekit-demo
@@ -50,7 +58,7 @@ pk::Expected<std::uint16_t> free_port() {
   return server->port();
 }
 
-pk::Expected<pk::Workload> load_workload(const fs::path& pid_file) {
+pk::Expected<pk::GroupPlan> load_pod(const fs::path& pid_file) {
   const auto port = free_port();
   if (!port) return port.error();
   // The kubelet expands nothing in a hook's command; `ExpansionScope::all` does.
@@ -61,30 +69,27 @@ pk::Expected<pk::Workload> load_workload(const fs::path& pid_file) {
                                                {"PORT", std::to_string(*port)},
                                            }});
   if (!manifest) return pk::Error{to_string(manifest.errors.front())};
-  pk::manifest::Container& web = manifest.containers.front();
-  remap_ports(web, {{.from = "http", .to = *port}});
-  auto workload = to_workload(web);
-  if (workload) workload->output = pk::OutputMode::capture;
-  return workload;
+  remap_ports(manifest.containers.back(), {{.from = "http", .to = *port}});
+  return pk::manifest::to_group(manifest.containers);
 }
 
-/// Supervises the service, and steps in when the story calls for it.
+/// Runs the pod, and steps in when the story calls for it.
 class Director {
  public:
   explicit Director(fs::path pid_file) : pid_file_(std::move(pid_file)) {}
 
   pk::Expected<void> run() {
-    auto workload = load_workload(pid_file_);
-    if (!workload) return workload.error();
-    if (auto started = supervisor_.start(std::move(*workload)); !started) return started;
+    auto plan = load_pod(pid_file_);
+    if (!plan) return plan.error();
+    if (auto started = group_.start(std::move(*plan)); !started) return started;
 
     asio::signal_set signals{io_, SIGINT, SIGTERM, SIGHUP};
     signals.add(SIGPIPE);
-    signals.async_wait([this](asio::error_code, int) { supervisor_.kill(); });
+    signals.async_wait([this](asio::error_code, int) { group_.kill(); });
     pk::Timer patience{io_.get_executor()};
     patience.expires_after(60s);
-    patience.async_wait([this](asio::error_code) { supervisor_.kill(); });
-    supervisor_.async_wait([this](const pk::Exit&) { io_.stop(); });
+    patience.async_wait([this](asio::error_code) { group_.kill(); });
+    group_.async_wait([this](const pk::Exit&) { io_.stop(); });
     io_.run();
 
     if (story_.awaited() == demo::Scene::end) return {};
@@ -95,21 +100,21 @@ class Director {
   void on_event(const pk::Event& event) {
     const demo::Scene awaited = story_.awaited();
     story_.on_event(event);
-    if (event.kind != pk::EventKind::ready) return;
+    if (event.kind != pk::EventKind::ready || event.name != "web") return;
     if (awaited != demo::Scene::ready) {
-      supervisor_.stop();
-    } else if (!demo::hang(pid_file_)) {
-      supervisor_.kill();
+      group_.stop();
+    } else if (!group_.signal("web", demo::hang_signal)) {
+      group_.kill();
     }
   }
 
   fs::path pid_file_;
   demo::Story story_;
   asio::io_context io_;
-  pk::Supervisor supervisor_{
+  pk::WorkloadGroup group_{
       io_.get_executor(),
       {.on_event = [this](const pk::Event& event) { on_event(event); },
-       .on_output = [this](pk::OutputStream, std::string_view text) { story_.on_output(text); }}};
+       .on_line = [this](const pk::OutputLine& line) { story_.on_line(line); }}};
 };
 
 int play() {

@@ -15,21 +15,17 @@
 namespace demo {
 namespace {
 
-constexpr int hang_signal = SIGUSR1;
 constexpr int drain_signal = SIGUSR2;
 
 void say(std::string_view line) { std::cout << line << '\n' << std::flush; }
 
-bool send_signal(const std::filesystem::path& pid_file, int signal) {
-  pid_t pid = 0;
-  std::ifstream{pid_file} >> pid;
-  return pid > 1 && ::kill(pid, signal) == 0;
-}
-
 }  // namespace
 
-bool hang(const std::filesystem::path& pid_file) { return send_signal(pid_file, hang_signal); }
-bool drain(const std::filesystem::path& pid_file) { return send_signal(pid_file, drain_signal); }
+bool drain(const std::filesystem::path& pid_file) {
+  pid_t pid = 0;
+  std::ifstream{pid_file} >> pid;
+  return pid > 1 && ::kill(pid, drain_signal) == 0;
+}
 
 int serve(std::uint16_t port, const std::filesystem::path& pid_file) {
   sigset_t signals{};
