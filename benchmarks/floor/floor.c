@@ -1,8 +1,8 @@
 // The floor: the fewest system calls that make a probe, with fixed bytes, no parser and no timer.
-// usage: bench_floor tcp|http|https|grpc|exec|slow-exec PORT [PORT_COUNT]
+// usage: bench_floor tcp|[kept-]http|[kept-]https|grpc|exec|slow-exec PORT [PORT_COUNT]
 // Like every client here, it reads a count, makes that many probes, prints how many passed, and
 // repeats. Lane N dials PORT + N, but for gRPC, whose server has one port. With a PORT_COUNT,
-// the lanes move on through that many ports.
+// the lanes move on through that many ports. With `kept-`, a lane keeps its connection.
 #define _GNU_SOURCE  // NOLINT(*-reserved-identifier,*-identifier-naming): glibc names it
 #include <errno.h>
 #include <fcntl.h>
@@ -31,9 +31,9 @@ struct Lane {
   unsigned char reply[1024];
 };
 
-static const char http_request[] =
-    "GET /healthz HTTP/1.1\r\nHost: 127.0.0.1\r\nUser-Agent: kube-probe/1.34\r\n"
-    "Accept: */*\r\nConnection: close\r\n\r\n";
+#define HTTP_HEAD \
+  "GET /healthz HTTP/1.1\r\nHost: 127.0.0.1\r\nUser-Agent: kube-probe/1.34\r\nAccept: */*\r\n"
+static const char* http_request = HTTP_HEAD "Connection: close\r\n\r\n";
 
 static const char grpc_request[] =
     "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
@@ -48,6 +48,7 @@ static const char grpc_request[] =
     "\0\0\0\0\0";         // an empty message
 
 static enum Kind kind;
+static bool kept;
 static int first_port, port_count;
 static int epoll;
 static SSL_CTX* tls;
@@ -95,7 +96,7 @@ static enum Outcome judge_grpc(const struct Lane* lane) {
 static enum Outcome step_plain(struct Lane* lane) {
   if (!lane->asked) {
     const char* request = kind == grpc ? grpc_request : http_request;
-    const size_t size = (kind == grpc ? sizeof grpc_request : sizeof http_request) - 1;
+    const size_t size = kind == grpc ? sizeof grpc_request - 1 : strlen(http_request);
     lane->asked = send(lane->fd, request, size, MSG_NOSIGNAL) > 0;
     if (lane->asked) return await(lane, EPOLLIN);
     return errno == EAGAIN ? await(lane, EPOLLIN | EPOLLOUT) : failed;
@@ -130,7 +131,7 @@ static enum Outcome step_tls(struct Lane* lane) {
     lane->size = count > 0 ? (size_t)count : 0;
     if (count > 0) return judge_http(lane) == passed ? passed : failed;
   } else {
-    count = SSL_write(lane->ssl, http_request, sizeof http_request - 1);
+    count = SSL_write(lane->ssl, http_request, (int)strlen(http_request));
     lane->asked = count > 0;
   }
   if (count <= 0 && SSL_get_error(lane->ssl, count) != SSL_ERROR_WANT_READ) return failed;
@@ -170,9 +171,10 @@ static enum Outcome spawn(struct Lane* lane) {
 }
 
 static enum Outcome begin(struct Lane* lane) {
-  lane->fd = -1;
   lane->size = 0;
-  lane->watched = lane->asked = false;
+  lane->asked = false;
+  if (lane->fd >= 0) return step(lane);
+  lane->watched = false;
   if (kind == exec || kind == slow_exec) return spawn(lane);
   lane->port_offset = (lane->port_offset + lane_count) % port_count;
   lane->fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -184,13 +186,18 @@ struct Round {
   long unstarted, unfinished, passes;
 };
 
+static void hang_up(struct Lane* lane) {
+  SSL_free(lane->ssl);
+  lane->ssl = NULL;
+  lane->pid = 0;
+  close(lane->fd);
+  lane->fd = -1;
+}
+
 // Books an outcome, and keeps the lane busy for as long as there are probes to start.
 static void settle(struct Round* round, struct Lane* lane, enum Outcome outcome) {
   while (outcome != pending) {
-    SSL_free(lane->ssl);
-    lane->ssl = NULL;
-    lane->pid = 0;
-    close(lane->fd);
+    if (!kept || outcome == failed) hang_up(lane);
     round->passes += outcome == passed;
     --round->unfinished;
     if (round->unstarted == 0) return;
@@ -245,18 +252,22 @@ static void set_up_tls(void) {
 int main(int argc, char** argv) {
   static const char* const names[kind_count] = {"tcp",  "http", "https",
                                                 "grpc", "exec", "slow-exec"};
-  while (argc >= 3 && kind < kind_count && strcmp(argv[1], names[kind]) != 0) ++kind;
+  kept = argc >= 3 && strncmp(argv[1], "kept-http", 9) == 0;
+  if (kept) http_request = HTTP_HEAD "\r\n";
+  while (argc >= 3 && kind < kind_count && strcmp(argv[1] + (kept ? 5 : 0), names[kind]) != 0)
+    ++kind;
   port_count = kind == grpc ? 1 : lane_count;
   if (argc == 4) port_count = atoi(argv[3]);
   if (argc < 3 || argc > 4 || kind == kind_count || port_count < 1) {
-    fputs("usage: bench_floor tcp|http|https|grpc|exec|slow-exec PORT [PORT_COUNT]\n", stderr);
+    fputs("usage: bench_floor tcp|[kept-]http|[kept-]https|grpc|exec|slow-exec PORT [PORT_COUNT]\n",
+          stderr);
     return 2;
   }
   first_port = atoi(argv[2]);
   if (kind == https) set_up_tls();
   epoll = epoll_create1(EPOLL_CLOEXEC);
   static struct Lane lanes[lane_count];
-  for (int i = 0; i < lane_count; ++i) lanes[i].port_offset = i;
+  for (int i = 0; i < lane_count; ++i) lanes[i] = (struct Lane){.port_offset = i, .fd = -1};
   for (long count = 0; scanf("%ld", &count) == 1; fflush(stdout))
     printf("%ld\n", run(lanes, count));
   return 0;

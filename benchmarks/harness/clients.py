@@ -81,7 +81,7 @@ class Blackbox(Client):
         if self.kind.startswith("http"):
             target = f"{self.kind}://{target}/healthz"
         passed = 0
-        exporter = http.client.HTTPConnection("127.0.0.1", self.servers.blackbox, timeout=30)
+        exporter = http.client.HTTPConnection("127.0.0.1", self.servers.peer, timeout=30)
         with contextlib.closing(exporter):
             for _ in range(count):
                 exporter.request("GET", f"/probe?module={self.kind}&target={target}")

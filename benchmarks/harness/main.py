@@ -13,8 +13,10 @@ from pathlib import Path
 
 import plot
 import programs
+from checkers import HAPROXY, haproxy_version
 from clients import PEERS, peer_version
 from processes import SERVER_CPUS, Failure
+from programs import is_there
 from report import FEWEST_ROUNDS, Row, markdown
 from sections import SECTIONS, Run
 
@@ -73,17 +75,21 @@ def main() -> int:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
-    names = [name for name in SECTIONS if name in (arguments.sections or SECTIONS)]
+    usual = [name for name in SECTIONS if not (arguments.no_peers and SECTIONS[name].needs_peers)]
+    names = [name for name in SECTIONS if name in (arguments.sections or usual)]
     peers = [peer for peer in PEERS if not arguments.no_peers and PEERS[peer] & set(names)]
     run = Run(arguments.rounds, peers)
     try:
         if not arguments.no_build:
-            programs.build(servers=any(SECTIONS[name].servers for name in names), peers=bool(peers))
+            programs.build(servers=any(SECTIONS[name].servers for name in names),
+                           peers=bool(peers) or any(SECTIONS[name].needs_peers for name in names))
         for name in names:
             if missing := SECTIONS[name].missing():
                 say(f"{name} will be left out: {', '.join(missing)} not found")
         os.sched_setaffinity(0, SERVER_CPUS)
         versions = [peer_version(peer) for peer in peers]
+        if is_there(HAPROXY) and any(HAPROXY in SECTIONS[name].programs for name in names):
+            versions.append(haproxy_version())
         rows = [row for name in names for row in measure(name, run)]
     except (OSError, subprocess.SubprocessError, KeyboardInterrupt) as error:
         say(str(error) or "interrupted")

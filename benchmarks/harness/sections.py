@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import counts
+import health_watch
 import monitoring
 import per_probe
 import watching
 import without_io
-from clients import CLIENTS, FLOOR, PROBEKIT
+from checkers import HAPROXY, PROBEKIT_COMMAND
+from clients import CLIENTS, FLOOR, GO, PROBEKIT
 from programs import Program, is_there
 from report import Row
 from servers import ETCD, NGINX, Servers, start_servers
@@ -27,6 +29,7 @@ class Section:
     rows: Callable[[Run, Servers], list[Row]]
     programs: list[Program]
     servers: list[str] = field(default_factory=list)
+    needs_peers: bool = False
 
     def missing(self) -> list[str]:
         needed = ["setpriv", "taskset", *self.programs, *self.servers]
@@ -62,7 +65,15 @@ SECTIONS = {
     "scale": Section(lambda run, servers: monitoring.scale_rows(servers), OURS, [NGINX]),
     "churn": Section(lambda run, servers: monitoring.churn_rows(servers), OURS),
     "watch": Section(lambda run, servers: watching.watch_rows(servers, run.rounds),
-                     [*BARE, watching.PROBEKIT_COMMAND], [NGINX]),
+                     [*BARE, PROBEKIT_COMMAND], [NGINX]),
+    "haproxy-http": Section(lambda run, servers: watching.haproxy_http_rows(servers, run.rounds),
+                            [*BARE, PROBEKIT_COMMAND, HAPROXY], [NGINX], needs_peers=True),
+    "haproxy-https": Section(lambda run, servers: watching.haproxy_https_rows(servers, run.rounds),
+                             [*BARE, PROBEKIT_COMMAND, HAPROXY], [NGINX], needs_peers=True),
+    "kept-grpc": Section(lambda run, servers: watching.kept_grpc_rows(servers, run.rounds),
+                         [PROBEKIT_COMMAND], [ETCD]),
+    "health-watch": Section(lambda run, servers: health_watch.change_rows(servers),
+                            [PROBEKIT_COMMAND, CLIENTS[GO][0]], needs_peers=True),
     "idle": Section(lambda run, servers: monitoring.idle_rows(servers), OURS, [NGINX]),
     "build": Section(lambda run, servers: without_io.build_rows(run.rounds),
                      [without_io.COMPILE_COMMANDS]),

@@ -23,7 +23,7 @@ daemon off; master_process off; pid nginx.pid; error_log stderr;
 worker_rlimit_nofile 8192;
 events { worker_connections 8192; multi_accept on; }
 http {
-  access_log off;
+  access_log off; keepalive_requests 1000000;
   client_body_temp_path body; proxy_temp_path proxy; fastcgi_temp_path fastcgi;
   uwsgi_temp_path uwsgi; scgi_temp_path scgi;
   ssl_certificate cert.pem; ssl_certificate_key key.pem;
@@ -49,18 +49,42 @@ modules:
 
 
 @dataclass(frozen=True)
+class Traffic:
+    """What a server has counted so far."""
+    requests: int
+    connections: int
+
+
+@dataclass(frozen=True)
 class Servers:
     folder: Path
     http: int  # The first of HTTP_PORTS.
     https: int  # The first of LANES.
     grpc: int
-    blackbox: int
+    etcd_http: int
+    peer: int  # For blackbox_exporter or HAProxy to listen on.
 
     def port(self, kind: str) -> int:
-        return {"https": self.https, "resumed": self.https, "grpc": self.grpc}.get(kind, self.http)
+        ports = {"https": self.https, "resumed": self.https, "grpc": self.grpc}
+        return ports.get(kind.removeprefix("kept-"), self.http)
 
-    def requests_served(self) -> int:
-        return int(get(self.http, "/status").splitlines()[2].split()[2])
+    def traffic(self, kind: str) -> Traffic:
+        if kind == "grpc":
+            return Traffic(grpc_checks(self.etcd_http), connections_accepted())
+        accepted, _, requests = get(self.http, "/status").splitlines()[2].split()
+        return Traffic(int(requests), int(accepted))
+
+
+def grpc_checks(etcd_http: int) -> int:
+    return sum(int(float(line.split()[-1])) for line in get(etcd_http, "/metrics").splitlines()
+               if line.startswith('grpc_server_handled_total{grpc_code="OK",grpc_method="Check"'))
+
+
+def connections_accepted() -> int:
+    """By the whole machine, since etcd does not count its own."""
+    names, values = (line.split() for line in Path("/proc/net/snmp").read_text().splitlines()
+                     if line.startswith("Tcp:"))
+    return int(values[names.index("PassiveOpens")])
 
 
 def get(port: int, path: str) -> str:
@@ -121,26 +145,26 @@ def nginx_command(servers: Servers) -> Command:
     return [NGINX, "-e", "stderr", "-p", servers.folder, "-c", configuration]
 
 
-def etcd_command(servers: Servers, peer_port: int, http_port: int) -> Command:
+def etcd_command(servers: Servers, peer_port: int) -> Command:
     client, peer = f"http://127.0.0.1:{servers.grpc}", f"http://127.0.0.1:{peer_port}"
     return [ETCD, f"--data-dir={servers.folder}/etcd", "--unsafe-no-fsync",
             "--log-level=error", f"--listen-client-urls={client}",
             f"--advertise-client-urls={client}", f"--listen-peer-urls={peer}",
             f"--initial-advertise-peer-urls={peer}", f"--initial-cluster=default={peer}",
-            f"--listen-client-http-urls=http://127.0.0.1:{http_port}"]
+            f"--listen-client-http-urls=http://127.0.0.1:{servers.etcd_http}"]
 
 
 @contextlib.contextmanager
 def start_servers(wanted: Collection[str]) -> Iterator[Servers]:
     first = free_ports(HTTP_PORTS + LANES + 4)
-    grpc, etcd_peer, etcd_http, blackbox = (first + HTTP_PORTS + LANES + i for i in range(4))
+    grpc, etcd_peer, etcd_http, peer = (first + HTTP_PORTS + LANES + i for i in range(4))
     with scratch_folder() as folder, contextlib.ExitStack() as stack:
-        servers = Servers(folder, first, first + HTTP_PORTS, grpc, blackbox)
+        servers = Servers(folder, first, first + HTTP_PORTS, grpc, etcd_http, peer)
         if NGINX in wanted:
             nginx = nginx_command(servers)
             stack.enter_context(serving(nginx, SERVER_CPUS, servers.http, "/healthz"))
         if ETCD in wanted:
-            etcd = etcd_command(servers, etcd_peer, etcd_http)
+            etcd = etcd_command(servers, etcd_peer)
             stack.enter_context(serving(etcd, SERVER_CPUS, etcd_http, "/health"))
         yield servers
 
@@ -149,5 +173,5 @@ def start_blackbox(servers: Servers) -> contextlib.AbstractContextManager[Proces
     configuration = servers.folder / "blackbox.yml"
     configuration.write_text(BLACKBOX_CONFIGURATION)
     command: Command = [BLACKBOX, f"--config.file={configuration}",
-                        f"--web.listen-address=127.0.0.1:{servers.blackbox}"]
-    return serving(command, CLIENT_CPUS, servers.blackbox, "/-/healthy")
+                        f"--web.listen-address=127.0.0.1:{servers.peer}"]
+    return serving(command, CLIENT_CPUS, servers.peer, "/-/healthy")

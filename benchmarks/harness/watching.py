@@ -1,76 +1,104 @@
-"""What `probekit watch` costs at an everyday rate, beside the busy floor."""
+"""What the whole of `probekit watch` costs at an everyday rate, beside the floor and HAProxy."""
 
 import itertools
-import time
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 from statistics import mean, median
 
-from clients import CLIENTS, FLOOR, Driven
-from processes import (CLIENT_CPUS, Command, Failure, Process, cpu_microseconds, describe_end,
-                       running)
-from programs import BUILT
+from checkers import PROBEKIT_COMMAND, Checker, HAProxy, Load, Watch, on_haproxys_libraries
+from clients import CLIENTS, FLOOR, GO, Driven, start_client
+from per_probe import ROUND_SIZES, Costs
+from processes import CLIENT_CPUS, running
+from programs import is_there
 from report import Row, median_ratio, ratio_row, too_few
 from servers import HTTP_PORTS, Servers
 
-PROBEKIT_COMMAND = BUILT / "probekit"
 WATCHED = 3000
+HANDSHAKES = 500  # Each second: what nginx manages with room to spare.
+GRPC_CALLS = 1000  # The same, for etcd.
 FLOOR_ROUND_SIZE = 6400
+ROUNDS_A_TURN = 3
 
-POD = """---
-apiVersion: v1
-kind: Pod
-metadata: {name: pod-%d}
-spec:
-  containers:
-  - name: app
-    readinessProbe: {httpGet: {path: /healthz, port: %d}, periodSeconds: 1, timeoutSeconds: 5}
-"""
-
-WATCHING, READY = ": Watching container app", ": Container app is ready"
-
-
-def count_ready(watch: Process, log: Path) -> int:
-    """It tells of any attempt that is not a success, so any other line is a failure."""
-    status = watch.poll()
-    *lines, _unfinished = log.read_text().split("\n")
-    unexpected = [line for line in lines if not line.endswith((WATCHING, READY))][:5]
-    if status is not None:
-        raise Failure("\n".join([f"probekit watch {describe_end(status)}", *unexpected]))
-    if unexpected:
-        raise Failure("\n".join(["probekit watch printed:", *unexpected]))
-    return sum(line.endswith(READY) for line in lines)
-
-
-def watch_once(manifest: Path, servers: Servers) -> float:
-    """Microseconds an attempt, over one second once every pod is ready."""
-    command: Command = [PROBEKIT_COMMAND, "watch", "-f", manifest, "--already-running"]
-    log = servers.folder / "watch.log"
-    with log.open("w") as output, running(command, CLIENT_CPUS, output, output) as watch:
-        deadline = time.monotonic() + 20
-        while (ready := count_ready(watch, log)) != WATCHED:
-            if time.monotonic() > deadline:
-                raise Failure(f"probekit watch found {ready} of {WATCHED} pods ready")
-            time.sleep(0.2)
-        served, cpu_us = servers.requests_served(), cpu_microseconds(watch)
-        time.sleep(1)
-        served, cpu_us = servers.requests_served() - served, cpu_microseconds(watch) - cpu_us
-        count_ready(watch, log)
-    if served < 0.95 * WATCHED:
-        raise Failure(f"probekit watch made only {served} attempts in a second")
-    return cpu_us / served
+# Gives the microseconds a probe in each of so many rounds.
+Contender = Callable[[int], list[float]]
 
 
 def watch_rows(servers: Servers, rounds: int) -> list[Row]:
-    manifest = servers.folder / "pods.yaml"
-    manifest.write_text("".join(POD % (i, servers.http + i % HTTP_PORTS) for i in range(WATCHED)))
     with running([CLIENTS[FLOOR][0], "http", servers.http, HTTP_PORTS], CLIENT_CPUS) as process:
         floor = Driven(FLOOR, "http", process)
         floor.measure(FLOOR_ROUND_SIZE)  # Only warms up.
         floor_us, watch_us = [floor.measure(FLOOR_ROUND_SIZE)], []
         for _ in range(rounds):
-            watch_us.append(watch_once(manifest, servers))
+            watch_us += Watch().measure(Load("http", WATCHED), servers, 1)
             floor_us.append(floor.measure(FLOOR_ROUND_SIZE))
     either_side = [mean(pair) for pair in itertools.pairwise(floor_us)]
     return [ratio_row("`probekit watch`, 3,000 a second, busy floor = 1",
                       f"{median(watch_us):.0f} µs", median_ratio(watch_us, either_side), 1.5,
                       f"floor {median(floor_us):.0f} µs", too_few(rounds))]
+
+
+def paced(checker: Checker, load: Load, servers: Servers) -> Contender:
+    return partial(checker.measure, load, servers)
+
+
+def busy(name: str, kind: str, servers: Servers, size: int) -> Contender:
+    def measure(rounds: int) -> list[float]:
+        with start_client(name, kind, servers) as client:
+            client.measure(size)  # Only warms up.
+            return [client.measure(size) for _ in range(rounds)]
+
+    return measure
+
+
+def take_turns(contenders: dict[str, Contender], rounds: int) -> Costs:
+    """So that a slow spell of the machine falls on all of them."""
+    costs: Costs = defaultdict(list)
+    order = list(contenders)
+    for done in range(0, rounds, ROUNDS_A_TURN):
+        for name in order:
+            costs[name] += contenders[name](min(ROUNDS_A_TURN, rounds - done))
+        order.reverse()
+    return dict(costs)
+
+
+def compare(costs: Costs, what: str, ours: str, theirs: str, limit: float | None,
+            *beside: str) -> Row:
+    others = ", ".join(f"{name} {median(costs[name]):.0f} µs" for name in (theirs, *beside))
+    ratio, doubt = median_ratio(costs[ours], costs[theirs]), too_few(len(costs[ours]))
+    return ratio_row(what, f"{median(costs[ours]):.0f} µs", ratio, limit, others, doubt)
+
+
+def against_haproxy(kind: str, new_targets: int, servers: Servers) -> dict[str, Contender]:
+    watch = Watch(on_haproxys_libraries(PROBEKIT_COMMAND))
+    new, kept = Load(kind, new_targets), Load(kind, WATCHED, kept=True)
+    return {"new": paced(watch, new, servers), "HAProxy": paced(HAProxy(), new, servers),
+            "kept": paced(watch, kept, servers), "HAProxy kept": paced(HAProxy(), kept, servers),
+            "kept floor": busy(FLOOR, f"kept-{kind}", servers, FLOOR_ROUND_SIZE)}
+
+
+def haproxy_http_rows(servers: Servers, rounds: int) -> list[Row]:
+    costs = take_turns(against_haproxy("http", WATCHED, servers), rounds)
+    return [compare(costs, "`watch`, HTTP, HAProxy = 1", "new", "HAProxy", 1.0),
+            compare(costs, "`watch`, kept HTTP, HAProxy's new connection = 1", "kept", "HAProxy",
+                    0.33, "HAProxy kept", "kept floor")]
+
+
+def haproxy_https_rows(servers: Servers, rounds: int) -> list[Row]:
+    contenders = against_haproxy("https", HANDSHAKES, servers)
+    against_go = "`watch`, HTTPS, busy Go = 1"
+    if is_there(CLIENTS[GO][0]):
+        contenders[GO] = busy(GO, "https", servers, ROUND_SIZES["https"])
+    costs = take_turns(contenders, rounds)
+    return [compare(costs, "`watch`, HTTPS, HAProxy = 1", "new", "HAProxy", 1.0),
+            compare(costs, against_go, "new", GO, 1.0) if GO in costs
+            else Row(against_go, "no figure", unjudged_because="Go is missing"),
+            compare(costs, "`watch`, kept HTTPS, HAProxy's new connection = 1", "kept", "HAProxy",
+                    0.05, "HAProxy kept", "kept floor")]
+
+
+def kept_grpc_rows(servers: Servers, rounds: int) -> list[Row]:
+    costs = take_turns({"new": paced(Watch(), Load("grpc", GRPC_CALLS), servers),
+                        "kept": paced(Watch(), Load("grpc", GRPC_CALLS, kept=True), servers)},
+                       rounds)
+    return [compare(costs, "`watch`, kept gRPC, a new connection = 1", "kept", "new", 0.33)]

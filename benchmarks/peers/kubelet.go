@@ -1,5 +1,8 @@
 // Go's standard library and grpc-go, set up as the kubelet sets them up.
 // usage: bench_go tcp|http|https|grpc|exec PORT, or --version      (see floor.c for the rest)
+//
+// `bench_go serve PORT` is a health server instead. It reads lines such as "shop false", sets that
+// service's status, and answers each with an empty line.
 package main
 
 import (
@@ -20,6 +23,7 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
+	healthserver "google.golang.org/grpc/health"
 	health "google.golang.org/grpc/health/grpc_health_v1"
 )
 
@@ -125,7 +129,34 @@ func run(kind string, firstPort int, count int64) int64 {
 	return passes
 }
 
+func serve(port string) error {
+	listener, err := net.Listen("tcp", "127.0.0.1:"+port)
+	if err != nil {
+		return err
+	}
+	server, statuses := grpc.NewServer(), healthserver.NewServer()
+	health.RegisterHealthServer(server, statuses)
+	go server.Serve(listener)
+	for {
+		var service string
+		var serving bool
+		if _, err := fmt.Scan(&service, &serving); err != nil {
+			return err
+		}
+		status := health.HealthCheckResponse_NOT_SERVING
+		if serving {
+			status = health.HealthCheckResponse_SERVING
+		}
+		statuses.SetServingStatus(service, status)
+		fmt.Println()
+	}
+}
+
 func main() {
+	if len(os.Args) == 3 && os.Args[1] == "serve" {
+		fmt.Fprintln(os.Stderr, serve(os.Args[2]))
+		os.Exit(1)
+	}
 	if len(os.Args) == 2 && os.Args[1] == "--version" {
 		fmt.Println("Go", strings.TrimPrefix(runtime.Version(), "go"), "with grpc-go", grpc.Version)
 		return
