@@ -11,6 +11,12 @@
 #include <probekit/result.hpp>
 #include <probekit/target.hpp>
 
+namespace probekit::detail {
+
+struct Containment;
+
+}  // namespace probekit::detail
+
 namespace probekit {
 
 /// Where a command's standard output and standard error go.
@@ -51,6 +57,8 @@ struct Command {
   std::optional<User> user{};
   /// Let it read the agent's standard input. Default: it reads /dev/null.
   bool inherit_stdin = false;
+  /// For the library's own use. A runner that wraps another passes the whole `Command` on.
+  detail::Containment* containment = nullptr;
 };
 
 /// How a command ended, or why there is no telling.

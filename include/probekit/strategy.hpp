@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <probekit/detail/async/asio.hpp>
 #include <probekit/detail/async/clock.hpp>
@@ -142,11 +143,29 @@ struct AttemptState {
 
 struct AttemptAccess;
 
+/// Where a strategy connects: to a Unix socket if there is a path.
+struct CheckedPeer {
+  std::string host{};
+  std::uint16_t port = 0;
+  std::string unix_path{};
+  /// For messages.
+  std::string shown{};
+};
+
+/// Whom a strategy and its parts ask, as far as their settings say.
+struct CheckReach {
+  std::vector<CheckedPeer> peers{};
+  /// The arguments of their commands, with spaces between.
+  std::string commands{};
+};
+
 /// What preparing a strategy has shown about it.
 struct SetupNotes {
   /// Why it, or a part of it, can never work.
   std::string error{};
   bool starts_processes = false;
+  /// Filled in if it is not null.
+  CheckReach* reach = nullptr;
 };
 
 }  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

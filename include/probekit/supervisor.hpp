@@ -22,7 +22,6 @@
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
-class ServiceHost;
 class SupervisorImpl;
 struct SupervisorCallbacks;
 
@@ -103,8 +102,6 @@ class Supervisor {
   }
 
  private:
-  friend class detail::ServiceHost;
-
   PROBEKIT_DECL std::shared_ptr<detail::SupervisorImpl> active() const noexcept;
   PROBEKIT_DECL Expected<void> launch(Workload workload, detail::AnyRunner runner);
   PROBEKIT_DECL detail::PendingWait add_exit_handler(detail::Callback<Exit> done);

@@ -8,8 +8,9 @@
 
 #include <probekit/probekit.hpp>
 #include <probekit/testing/fakes.hpp>
+#include <probekit/testing/gtest_matchers.hpp>
 #include <probekit/testing/matchers.hpp>
-#include <probekit/testing/service.hpp>
+#include <probekit/testing/stack.hpp>
 #include <probekit/testing/virtual_clock.hpp>
 
 #include <asio.hpp>

@@ -2,13 +2,18 @@
 
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/shm.h>
 
 #include <cstdlib>
+#include <sstream>
 #include <thread>
 
+#include <probekit/detail/os/linux/descendants.hpp>
+#include <probekit/postgres.hpp>
 #include <probekit/testing/service.hpp>
 
 #include "scene.hpp"
+#include "support/databases.hpp"
 
 namespace {
 
@@ -91,4 +96,70 @@ TEST_CASE_METHOD(ServiceScene, "a forked copy's destructor leaves a service alon
   dir.write("go", "");
   CHECK(service->wait()->code == 3);
   CHECK(service->output() == "bye\n");
+}
+
+TEST_CASE_METHOD(ServiceScene, "a killed test program leaves nothing of a paused PostgreSQL",
+                 "[threads]") {
+  // CTest kills every descendant of a test that takes too long.
+  const bool with_descendants = GENERATE(false, true);
+  const std::string memory = with_descendants ? "mmap" : "posix";
+  const pk::testing::ServiceOptions options{
+      .command = {support::postgres_program("postgres"), "-D", ".", "-h", "127.0.0.1", "-p",
+                  "$(PORT)", "-k", "", "-F", "--dynamic_shared_memory_type=" + memory},
+      .free_ports = {"PORT"},
+      .ready = pk::Postgres{.port = "PORT"},
+      .ready_timeout = 5min,
+      .target = {.working_directory = "$(DIR)"},
+      .stop_signal = SIGQUIT,
+      .setup = {{support::postgres_program("initdb"), "-D", ".", "--no-sync", "--no-locale"}},
+      .temp_dir = "DIR",
+      .user_if_root = "nobody"};
+  const ForkedCopy program{[&] {
+    pk::testing::Service db{options};
+    const bool paused = db.startup() && db.pause();
+    dir.write("found", paused ? db.target().env.at("DIR") : db.startup().message);
+    dir.write("ready", "");
+    std::this_thread::sleep_for(10min);
+  }};
+  REQUIRE(support::eventually([this] { return has("ready"); }, 5min));
+  const std::string data = support::read_file(dir / "found");
+  REQUIRE_THAT(data, StartsWith("/"));
+
+  std::istringstream lock_file{support::read_file(data + "/postmaster.pid")};
+  std::vector<std::string> lines(7);
+  for (std::string& line : lines) std::getline(lock_file, line);
+  const pid_t postmaster = std::stoi(lines[0]);
+  const int segment = std::stoi(lines[6].substr(lines[6].rfind(' ')));
+  shmid_ds status{};
+  REQUIRE(::shmctl(segment, IPC_STAT, &status) == 0);
+
+  if (with_descendants) {
+    std::vector<pid_t> tree;
+    pk::detail::for_each_process([&](pid_t pid) {
+      if (pk::detail::descends_from(pid, program.pid())) tree.push_back(pid);
+    });
+    ::kill(program.pid(), SIGSTOP);
+    for (const pid_t pid : tree) ::kill(pid, SIGKILL);
+  }
+  ::kill(program.pid(), SIGKILL);
+  CHECK(support::eventually([&] { return !std::filesystem::exists(data); }, 1min));
+  CHECK(support::eventually([&] { return !support::is_running(postmaster); }));
+  CHECK(::shmctl(segment, IPC_STAT, &status) != 0);
+}
+
+TEST_CASE_METHOD(ServiceScene, "a paused service with a directory hears that the program has died",
+                 "[threads]") {
+  const ForkedCopy program{[&] {
+    pk::testing::ServiceOptions options =
+        with_a_daemon("trap 'test -d $DIR && touch told' TERM; echo up; sleep 600 & wait; wait");
+    options.temp_dir = "DIR";
+    options.ready_line = "up";
+    pk::testing::Service service{options};
+    if (service.pause()) dir.write("ready", "");
+    std::this_thread::sleep_for(10min);
+  }};
+  REQUIRE(becomes_ready());
+  ::kill(program.pid(), SIGKILL);
+  CHECK(all_end());
+  CHECK(has("told"));
 }

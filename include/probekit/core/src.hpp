@@ -23,5 +23,6 @@
 #include <probekit/detail/supervisor/supervisor.ipp>
 #include <probekit/detail/tcp/tcp_socket.ipp>
 #include <probekit/detail/testing/service.ipp>
+#include <probekit/detail/testing/stack.ipp>
 #include <probekit/detail/wait/wait_for.ipp>
 #include <probekit/detail/workload_group/workload_group.ipp>

@@ -15,6 +15,9 @@ PROBEKIT_DECL PreparedCheck prepare_exec(const Setup& setup, AnyRunner runner,
   auto made = make_command(setup.target, settings.command, settings.working_directory);
   if (!made) return unworkable(setup, made.error());
   if (setup.notes != nullptr) setup.notes->starts_processes = true;
+  if (setup.notes != nullptr && setup.notes->reach != nullptr) {
+    setup.notes->reach->commands += join(made->argv, " ") + " ";
+  }
   made->inherit_env = settings.inherit_env;
   made->keep_descendants = setup.role == Role::hook;
   auto plan = std::make_shared<const ExecPlan>(ExecPlan{

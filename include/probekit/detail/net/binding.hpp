@@ -11,13 +11,17 @@
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
+/// Gives 0 or an errno.
+inline int bind_socket(const Descriptor& socket, const Endpoint& endpoint) noexcept {
+  const auto size = static_cast<socklen_t>(endpoint.size());
+  return ::bind(socket.get(), endpoint.data(), size) == 0 ? 0 : errno;
+}
+
 /// Binds `socket`, and sets `port` to the one that it got. Gives 0 or an errno.
 inline int bind_port(const Descriptor& socket, Endpoint endpoint, std::uint16_t& port) noexcept {
   auto size = static_cast<socklen_t>(endpoint.size());
-  if (::bind(socket.get(), endpoint.data(), size) != 0 ||
-      ::getsockname(socket.get(), endpoint.data(), &size) != 0) {
-    return errno;
-  }
+  if (const int error = bind_socket(socket, endpoint)) return error;
+  if (::getsockname(socket.get(), endpoint.data(), &size) != 0) return errno;
   port = IpAddress{endpoint.data(), size}.port();
   return 0;
 }

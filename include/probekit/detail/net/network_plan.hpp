@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <memory>
+#include <string>
 #include <type_traits>
 #include <utility>
 
@@ -31,8 +32,17 @@ struct NetworkPlan {
   S source;
 };
 
+inline void note_peer(const Setup& setup, const Route& route) {
+  // A dialer may lead anywhere.
+  const bool is_direct = !route.extras || !route.extras->dialer;
+  if (setup.notes == nullptr || setup.notes->reach == nullptr || !is_direct) return;
+  setup.notes->reach->peers.push_back(
+      {route.host, route.port, std::string{route.unix_path()}, route.shown()});
+}
+
 template <ConversationSource S>
-PreparedCheck network_check(Route route, S source) {
+PreparedCheck network_check(const Setup& setup, Route route, S source) {
+  note_peer(setup, route);
   using Plan = NetworkPlan<S>;
   return [plan = std::make_shared<const Plan>(Plan{std::move(route), std::move(source)})](
              const Attempt& attempt) {
@@ -62,13 +72,13 @@ PreparedCheck prepare_network(const Setup& setup, const RouteSettings& settings,
     auto source = protocol.prepare(setup, destination);
     if (!source) return unworkable(setup, source.error());
     route->aim_at(destination);
-    return network_check(std::move(*route), std::move(*source));
+    return network_check(setup, std::move(*route), std::move(*source));
   } else {
     static_assert(
         !requires { &P::prepare; },
         "a protocol's prepare must be const, take (const Setup&, Destination&), and return an "
         "Expected<CONVERSATION, Result>");
-    return network_check(std::move(*route), protocol);
+    return network_check(setup, std::move(*route), protocol);
   }
 }
 

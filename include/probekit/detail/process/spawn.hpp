@@ -133,7 +133,8 @@ inline Expected<pid_t, Exit> spawn_command(const Command& command, const SpawnSe
                        .working_directory = command.working_directory.c_str(),
                        .settings = settings,
                        .user = user};
-  const Spawned child = subreaper != nullptr ? subreaper->spawn(plan) : spawn_process(plan);
+  const Spawned child =
+      subreaper != nullptr ? subreaper->spawn(plan, command.containment) : spawn_process(plan);
   if (child.error == 0) return child.pid;
   if (child.failed_step == SpawnStep::change_directory && !is_shortage(child.error)) {
     return cannot_start("working directory: " + error_text(child.error));

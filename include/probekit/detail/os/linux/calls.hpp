@@ -44,20 +44,25 @@ inline int open_socket_pair(Descriptor& one, Descriptor& other) noexcept {
   return 0;
 }
 
-/// A pipe that no child inherits by accident. Its ends avoid 0 to 2, which a host program may
-/// have closed, and which a child's redirections would then overwrite.
-inline int open_pipe(Descriptor& read_end, Descriptor& write_end) noexcept {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return errno;
-  read_end.reset(ends[0]);
-  write_end.reset(ends[1]);
-  for (Descriptor* end : {&read_end, &write_end}) {
+/// Moves both above 0 to 2, which a host program may have closed, and which a child's redirections
+/// would then overwrite.
+inline int avoid_standard_descriptors(Descriptor& one, Descriptor& other) noexcept {
+  for (Descriptor* end : {&one, &other}) {
     if (end->get() > STDERR_FILENO) continue;
     const int error =
         take_descriptor(::fcntl(end->get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1), *end);
     if (error != 0) return error;
   }
   return 0;
+}
+
+/// A pipe that no child inherits by accident.
+inline int open_pipe(Descriptor& read_end, Descriptor& write_end) noexcept {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return errno;
+  read_end.reset(ends[0]);
+  write_end.reset(ends[1]);
+  return avoid_standard_descriptors(read_end, write_end);
 }
 
 /// Fails if the descriptors that an `io_context` needs for itself cannot be had.

@@ -14,10 +14,12 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <ctime>
 
 #include <probekit/detail/os/linux/calls.hpp>
+#include <probekit/detail/os/linux/descendants.hpp>
 #include <probekit/detail/os/linux/process_table.hpp>
 #include <probekit/detail/os/linux/shared_mappings.hpp>
 #include <probekit/detail/os/posix/descriptor.hpp>
@@ -29,6 +31,17 @@ namespace probekit::detail {
 struct ProcessEnd {
   int code;
   int status;
+};
+
+/// What a test's service asks of its subreaper, and learns of it.
+struct Containment {
+  /// Sent if the host dies, a little before `SIGKILL`, so that a server can remove its shared
+  /// memory. 0 for none.
+  int stop_signal = 0;
+  /// A descriptor above 2 that stays open until all the processes have ended. -1 for none.
+  int held = -1;
+  /// Set by the start.
+  pid_t subreaper = 0;
 };
 
 // It is a fork of a program with threads, so it neither allocates nor takes a lock.
@@ -70,16 +83,13 @@ inline bool reap_orphans(pid_t command, ProcessEnd& end) noexcept {
 
 /// Kills each child, and its group, which no fork can outrun. False if there is none that we may.
 inline bool kill_children() noexcept {
-  const Descriptor proc{::open("/proc", O_RDONLY | O_CLOEXEC)};
   bool killed = false;
-  const auto kill_if_child = [&killed](pid_t pid) {
+  for_each_process([&killed](pid_t pid) {
     if (!is_our_child(pid)) return;
     if (::kill(pid, SIGKILL) == 0) killed = true;
     const pid_t group = ::getpgid(pid);
     if (group > 1) ::kill(-group, SIGKILL);
-  };
-  while (visit_next_processes(proc.get(), kill_if_child)) {
-  }
+  });
   return killed;
 }
 
@@ -94,8 +104,18 @@ inline void kill_descendants(const sigset_t& signals) noexcept {
   }
 }
 
+/// Asks the command's group to stop, and gives all our descendants a moment to.
+inline void stop_descendants(pid_t command, int signal) noexcept {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds{2};
+  resume_descendants(::getpid());
+  ::kill(-command, signal);
+  while (::waitpid(-1, nullptr, WNOHANG) >= 0 && std::chrono::steady_clock::now() < deadline) {
+    sleep_briefly();
+  }
+}
+
 /// Leaves the host's session and descriptors, and starts the command.
-inline Spawned start(SpawnPlan plan, int socket) noexcept {
+inline Spawned start(SpawnPlan plan, int socket, int held) noexcept {
   ::setsid();
   ::prctl(PR_SET_NAME, "probekit-reaper");
   // The signal also comes when only the host's thread ends, so it is a mere cue to look.
@@ -104,7 +124,7 @@ inline Spawned start(SpawnPlan plan, int socket) noexcept {
   plan.dies_with_parent = true;
   const Spawned command = ready ? spawn_process(plan) : Spawned{.error = errno};
   ::dup2(socket, host_socket);
-  ::closefrom(host_socket + 1);
+  ::closefrom(1 + (held < 0 ? host_socket : ::dup2(held, host_socket + 1)));
   unmap_shared_mappings();
   [[maybe_unused]] const int moved = ::chdir("/");
   ::fcntl(host_socket, F_SETOWN, ::getpid());
@@ -113,21 +133,27 @@ inline Spawned start(SpawnPlan plan, int socket) noexcept {
 }
 
 /// The subreaper's whole life. Every signal is blocked throughout.
-[[noreturn, gnu::noinline]] inline void run(const SpawnPlan& plan, int socket,
-                                            pid_t host) noexcept {
+[[noreturn, gnu::noinline]] inline void run(const SpawnPlan& plan, const Containment& containment,
+                                            int socket, pid_t host) noexcept {
   sigset_t signals{};
   ::sigemptyset(&signals);
   ::sigaddset(&signals, SIGCHLD);
   ::sigaddset(&signals, SIGIO);
-  const Spawned command = start(plan, socket);
+  const Spawned command = start(plan, socket, containment.held);
   ::send(host_socket, &command, sizeof command, quiet_send_flags);
   if (command.error == 0) {
     ProcessEnd end{.code = CLD_KILLED, .status = SIGKILL};
     // The socket does not tell of the host's death while a forked copy holds it open.
-    while (::getppid() == host && forward_signals(command.pid) && !reap_orphans(command.pid, end)) {
+    const auto serve_host = [&] { return ::getppid() == host && forward_signals(command.pid); };
+    bool has_host = true;
+    while ((has_host = serve_host()) && !reap_orphans(command.pid, end)) {
       await_signal(signals, false);
     }
-    ::kill(-command.pid, SIGKILL);
+    if (has_host || containment.stop_signal == 0) {
+      ::kill(-command.pid, SIGKILL);
+    } else {
+      stop_descendants(command.pid, containment.stop_signal);
+    }
     kill_descendants(signals);
     ::send(host_socket, &end, sizeof end, quiet_send_flags);
   }
@@ -142,10 +168,11 @@ class Subreaper {
   explicit operator bool() const noexcept { return static_cast<bool>(socket_); }
 
   /// Starts the command under a new subreaper. The id is the subreaper's, which exits last.
-  Spawned spawn(const SpawnPlan& plan) noexcept {
+  Spawned spawn(const SpawnPlan& plan, Containment* containment = nullptr) noexcept {
     Descriptor far_end;
     if (const int error = open_socket_pair(socket_, far_end)) return {.error = error};
-    Spawned started = fork_and_run(plan, far_end.get());
+    Spawned started = fork_and_run(plan, containment ? *containment : Containment{}, far_end.get());
+    if (containment) containment->subreaper = started.pid;
     far_end.reset();
     // One that was killed before its report is taken for a command that was.
     Spawned command;
@@ -176,11 +203,12 @@ class Subreaper {
   }
 
  private:
-  static Spawned fork_and_run(const SpawnPlan& plan, int socket) noexcept {
+  static Spawned fork_and_run(const SpawnPlan& plan, const Containment& containment,
+                              int socket) noexcept {
     const BlockedSignals blocked;
     const pid_t host = ::getpid();
     const pid_t pid = ::fork();
-    if (pid == 0) subreaper::run(plan, socket, host);
+    if (pid == 0) subreaper::run(plan, containment, socket, host);
     return pid < 0 ? Spawned{.error = errno} : Spawned{.pid = pid};
   }
 
