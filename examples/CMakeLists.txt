@@ -38,4 +38,4 @@ file(GLOB sources CONFIGURE_DEPENDS demo/*.cpp)
 probekit_example(probekit-demo ${sources})
 probekit_test_example(probekit-demo)
 
-# tests/harness adds test_suite/, which needs Catch2.
+# tests/harness adds test_suite/ and stack_suite/, which need Catch2.
