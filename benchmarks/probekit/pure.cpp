@@ -13,6 +13,7 @@
 #include <probekit/detail/http/make_plan.hpp>
 #include <probekit/detail/monitor/due_queue.hpp>
 #include <probekit/expand.hpp>
+#include <probekit/monitor.hpp>
 #include <probekit/threshold.hpp>
 
 namespace {
@@ -102,11 +103,45 @@ void schedule_next_tick(benchmark::State& state) {
   });
 }
 
+/// A monitor of one ready target, which the threads of a case share.
+pk::Monitor& ready_monitor() {
+  struct Passes {
+    pk::PreparedCheck prepare(const pk::Setup& /*setup*/) const {
+      return [](const pk::Attempt& attempt) { attempt.finish(pk::Result::success()); };
+    }
+  };
+  static pk::asio::io_context io;
+  static pk::Monitor monitor = [] {
+    pk::Monitor made{io.get_executor()};
+    made.add("app", {}, {.readiness = pk::Probe{.handler = Passes{}}});
+    while (!made.snapshot("app")->ready) io.run_one();
+    return made;
+  }();
+  return monitor;
+}
+
+void ready_by_snapshot(benchmark::State& state) {
+  repeat(state, [&monitor = ready_monitor()] { return monitor.snapshot("app")->ready; });
+}
+
+void ready_by_handle(benchmark::State& state) {
+  repeat(state, [handle = *ready_monitor().handle("app")] { return handle.ready(); });
+}
+
+void report_success(benchmark::State& state) {
+  repeat(state, [handle = *ready_monitor().handle("app")] {
+    return handle.report(pk::Result::success());
+  });
+}
+
 BENCHMARK(substitute);
 BENCHMARK(build_http_request);
 BENCHMARK(parse_http_reply);
 BENCHMARK(build_and_parse_grpc_call);
 BENCHMARK(count_toward_threshold);
 BENCHMARK(schedule_next_tick)->Arg(1000)->Arg(100'000);
+BENCHMARK(ready_by_snapshot)->Threads(1)->Threads(4);
+BENCHMARK(ready_by_handle)->Threads(1)->Threads(4);
+BENCHMARK(report_success)->Threads(1)->Threads(4);
 
 }  // namespace

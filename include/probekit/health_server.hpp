@@ -10,11 +10,16 @@
 #include <probekit/metrics.hpp>
 #include <probekit/monitor.hpp>
 
+namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
+
+class ContextThread;
+
+}  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE
+
 namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE {
 
 class Listener;
 class MonitorSet;
-class ServingThread;
 
 }  // namespace probekit::detail::health::inline PROBEKIT_ASIO_NAMESPACE
 
@@ -61,7 +66,7 @@ class HealthServer {
  private:
   PROBEKIT_DECL explicit HealthServer(std::uint16_t port) noexcept;
 
-  std::unique_ptr<detail::health::ServingThread> thread_;
+  std::unique_ptr<detail::ContextThread> thread_;
   std::weak_ptr<detail::health::Listener> listener_;
   std::shared_ptr<detail::health::MonitorSet> monitors_;
   std::uint16_t port_;

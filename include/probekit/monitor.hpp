@@ -13,6 +13,7 @@
 #include <probekit/monitor_events.hpp>
 #include <probekit/probe.hpp>
 #include <probekit/target.hpp>
+#include <probekit/target_handle.hpp>
 
 namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
 
@@ -36,8 +37,8 @@ namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 /// Every member is safe from any thread and from inside a callback. One that throws (for lack of
 /// memory, or from a strategy's `prepare`) has changed nothing. An exception from a callback
 /// propagates from the context's `run()`, and the monitor carries on when that is called again.
-/// The context has work for as long as an attempt is in flight or scheduled. The monitor and its
-/// context may be destroyed in either order.
+/// The context has work for as long as an attempt is in flight or scheduled; see also
+/// `MonitorOptions::keep_running`. The monitor and its context may be destroyed in either order.
 class Monitor {
  public:
   /// A monitor with no targets, which runs on `executor`.
@@ -92,6 +93,15 @@ class Monitor {
   /// pass the probe but not fail it, and it moves no tick. False if there is no such target or
   /// probe, or if the target's state does not let that probe run.
   PROBEKIT_DECL bool trigger(std::string_view name, ProbeKind kind);
+
+  /// Makes a target not ready, and pauses its readiness probe for `length`. Then the probe runs at
+  /// once, and the target is ready when it passes. A later call replaces the time, and a restart
+  /// ends it. It is an error if there is no such target, if it has no readiness probe, or if
+  /// `length` is negative or over `max_probe_duration`.
+  PROBEKIT_DECL Expected<void> eject(std::string_view name, Duration length);
+
+  /// A handle to keep, for asking and reporting at each request; none if there is no such target.
+  [[nodiscard]] PROBEKIT_DECL std::optional<TargetHandle> handle(std::string_view name);
 
   /// The state of one target, if there is one of that name. It may be ahead of the callbacks.
   [[nodiscard]] PROBEKIT_DECL std::optional<TargetSnapshot> snapshot(std::string_view name) const;

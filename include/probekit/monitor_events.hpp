@@ -43,7 +43,7 @@ enum class Phase : std::uint8_t {
 enum class Change : std::uint8_t {
   started,          ///< Running, and startup passed or is absent.
   ready,            ///< Started, and readiness passed or is absent.
-  not_ready,        ///< Was ready, and readiness failed or the process stopped or restarted.
+  not_ready,        ///< Was ready, and readiness failed or it stopped, restarted or was ejected.
   startup_failed,   ///< Startup failed. Restart the target.
   liveness_failed,  ///< Liveness failed. Restart the target.
 };
@@ -98,8 +98,10 @@ struct Transition {
   /// The threshold that was reached ("3 of 3"); zeros without a `result`.
   Progress progress{};
   /// The result that decided it. None if no attempt did: the target has no such probe, or it
-  /// was stopped or restarted.
+  /// was stopped, restarted or ejected.
   std::optional<Result> result{};
+  /// Whether `result` is that of real traffic, from `TargetHandle::report`.
+  bool passive{false};
 };
 
 /// One finished attempt. Its references are valid only during the callback, which spares every
@@ -151,6 +153,7 @@ struct TargetSnapshot {
   std::optional<ProbeSnapshot> liveness{};   ///< None if the target has no liveness probe.
   std::optional<ProbeSnapshot> readiness{};  ///< None if the target has no readiness probe.
   bool stale{false};                         ///< One of its probes is stale.
+  bool ejected{false};                       ///< The time given to `Monitor::eject` is not over.
 
   /// The member for `kind`.
   [[nodiscard]] const std::optional<ProbeSnapshot>& operator[](ProbeKind kind) const noexcept {
@@ -208,6 +211,12 @@ struct MonitorOptions {
   /// Go on running a startup or liveness probe that has failed its target, for an agent that can
   /// only learn of a restart from the probe. The attempts are reported, and not counted.
   bool probe_after_failure{false};
+  /// Tell `Change::not_ready` also when readiness fails before it has ever passed, once for each
+  /// start. By default a target that is dead from the start causes no transition.
+  bool report_initial_failure{false};
+  /// Give the context work for as long as the monitor exists, so that `run()` does not return while
+  /// there is nothing to probe. By default it does, and later targets wait for the next `run()`.
+  bool keep_running{false};
 };
 
 }  // namespace probekit

@@ -75,6 +75,12 @@ struct Probe {
   bool errors_as_failures{false};
   /// Turns outcomes into verdicts; default `Consecutive`. Each target gets its own copy.
   AnyThresholdPolicy policy{};
+  /// Each tick's attempt is late by a random time under this, at most `period`. The ticks
+  /// themselves do not drift. Zero, the default, delays none.
+  Duration jitter{};
+  /// Time between ticks from a failure until an attempt succeeds. If it is longer than `period`,
+  /// it applies only once the probe has failed. Zero, the default, keeps `period`.
+  Duration failing_period{};
 };
 
 /// The probes of one target. One that is absent passes.
@@ -100,12 +106,12 @@ struct Probes {
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
-inline std::string duration_fault(std::string_view field, Duration value, Duration least) {
-  if (value >= least && value <= max_probe_duration) return {};
+inline std::string duration_fault(std::string_view field, Duration value, Duration least,
+                                  Duration most = max_probe_duration) {
+  if (value >= least && value <= most) return {};
   const bool too_short = value < least;
   return std::string{field} + (too_short ? " must be at least " : " must be at most ") +
-         format_duration(too_short ? least : max_probe_duration) + ", not " +
-         format_duration(value);
+         format_duration(too_short ? least : most) + ", not " + format_duration(value);
 }
 
 inline std::string timing_fault(const Probe& probe) {
@@ -118,6 +124,10 @@ inline std::string timing_fault(const Probe& probe) {
   if (fault.empty() && probe.fast_period != Duration::zero()) {
     fault = duration_fault("fast_period", probe.fast_period, min_probe_duration);
   }
+  if (fault.empty() && probe.failing_period != Duration::zero()) {
+    fault = duration_fault("failing_period", probe.failing_period, min_probe_duration);
+  }
+  if (fault.empty()) fault = duration_fault("jitter", probe.jitter, Duration::zero(), probe.period);
   return fault;
 }
 

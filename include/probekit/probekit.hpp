@@ -14,6 +14,7 @@
 #include <probekit/expand.hpp>
 #include <probekit/file.hpp>
 #include <probekit/file_check.hpp>
+#include <probekit/flap_damping.hpp>
 #include <probekit/grpc.hpp>
 #include <probekit/handlers.hpp>
 #include <probekit/header.hpp>
@@ -31,6 +32,7 @@
 #include <probekit/metrics.hpp>
 #include <probekit/monitor.hpp>
 #include <probekit/monitor_events.hpp>
+#include <probekit/monitor_thread.hpp>
 #include <probekit/mysql.hpp>
 #include <probekit/network.hpp>
 #include <probekit/postgres.hpp>
@@ -48,6 +50,7 @@
 #include <probekit/supervisor.hpp>
 #include <probekit/supervisor_events.hpp>
 #include <probekit/target.hpp>
+#include <probekit/target_handle.hpp>
 #include <probekit/tcp_socket.hpp>
 #include <probekit/threshold.hpp>
 #include <probekit/timer.hpp>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <concepts>
 #include <cstdint>
 #include <functional>
@@ -7,6 +8,9 @@
 #include <optional>
 #include <type_traits>
 #include <utility>
+
+#include <probekit/duration.hpp>
+#include <probekit/result.hpp>
 
 namespace probekit {
 
@@ -42,12 +46,45 @@ struct Decision {
   friend bool operator==(const Decision&, const Decision&) = default;
 };
 
+}  // namespace probekit
+
+namespace probekit::detail {
+
+namespace monitoring {
+class Tally;
+}  // namespace monitoring
+
+using PolicyFunction = std::function<Decision(Outcome, Thresholds, const Result&, TimePoint)>;
+
+template <class P>
+concept TakesOutcomeAlone = std::is_invocable_r_v<Decision, P&, Outcome, Thresholds>;
+
+template <class P>
+inline constexpr bool may_be_null = std::is_pointer_v<P>;
+template <class Signature>
+inline constexpr bool may_be_null<std::function<Signature>> = true;
+
+/// The time of an outcome whose own is not known. Subtracting it from the present cannot overflow.
+inline constexpr TimePoint long_ago = TimePoint{} - std::chrono::years{50};
+
+/// The result of an outcome whose own was not kept.
+inline Result bare_result(Outcome outcome) {
+  return {.status = outcome == Outcome::success ? Status::success : Status::failure};
+}
+
+}  // namespace probekit::detail
+
+namespace probekit {
+
 /// A threshold policy: a copyable value that is called with each outcome in turn and keeps what
-/// it needs to remember. It must be pure: no clock, no I/O, no state shared between copies, and
-/// no calls to the `Monitor`, which runs it under a lock.
+/// it needs to remember. It takes `(Outcome, Thresholds)`, or else those, the `Result` and the
+/// time. It must be pure: no clock, no I/O, no state shared between copies, and no calls to the
+/// `Monitor`, which runs it under a lock.
 template <class P>
 concept ThresholdPolicy =
-    std::is_invocable_r_v<Decision, P&, Outcome, Thresholds> && std::copy_constructible<P>;
+    (detail::TakesOutcomeAlone<P> ||
+     std::is_invocable_r_v<Decision, P&, Outcome, Thresholds, const Result&, TimePoint>) &&
+    std::copy_constructible<P>;
 
 /// The kubelet's policy: a verdict once enough equal outcomes have come in a row.
 class Consecutive {
@@ -74,24 +111,44 @@ class Consecutive {
 class AnyThresholdPolicy {
  public:
   /// Holds `Consecutive`.
-  AnyThresholdPolicy() : policy_{Consecutive{}} {}
+  AnyThresholdPolicy() { hold(Consecutive{}); }
 
   /// Holds `policy`.
   template <class P>
     requires(!std::same_as<P, AnyThresholdPolicy> && ThresholdPolicy<P>)
-  AnyThresholdPolicy(P policy)  // NOLINT(*-explicit-*): `.policy = Mine{}` is the intended use.
-      : policy_{std::move(policy)} {}
+  AnyThresholdPolicy(P policy) {  // NOLINT(*-explicit-*): `.policy = Mine{}` is the intended use.
+    hold(std::move(policy));
+  }
 
-  /// Gives the policy its next outcome.
+  /// Gives the policy its next outcome. One that takes more gets a bare result, of long ago.
   Decision operator()(Outcome outcome, Thresholds thresholds) {
-    return policy_(outcome, thresholds);
+    return policy_(outcome, thresholds, detail::bare_result(outcome), detail::long_ago);
   }
 
   /// False once moved from, or if made from an empty function.
   explicit operator bool() const noexcept { return static_cast<bool>(policy_); }
 
  private:
-  std::function<Decision(Outcome, Thresholds)> policy_;
+  friend class detail::monitoring::Tally;
+
+  template <class P>
+  void hold(P policy) {
+    if constexpr (detail::may_be_null<P>) {
+      if (!policy) return;
+    }
+    if constexpr (detail::TakesOutcomeAlone<P>) {
+      policy_ = [held = std::move(policy)](Outcome outcome, Thresholds thresholds, const Result&,
+                                           TimePoint) mutable -> Decision {
+        return held(Outcome{outcome}, Thresholds{thresholds});
+      };
+    } else {
+      policy_ = std::move(policy);
+      sees_time_ = true;
+    }
+  }
+
+  detail::PolicyFunction policy_;
+  bool sees_time_{false};
 };
 
 }  // namespace probekit

@@ -16,6 +16,7 @@
 #include <probekit/detail/file/file_check.ipp>
 #include <probekit/detail/metrics/metrics.ipp>
 #include <probekit/detail/monitor/monitor.ipp>
+#include <probekit/detail/monitor/monitor_thread.ipp>
 #include <probekit/detail/net/any_dialer.ipp>
 #include <probekit/detail/net/network_plan.ipp>
 #include <probekit/detail/net/route.ipp>

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <probekit/detail/health/listener.hpp>
-#include <probekit/detail/health/serving_thread.hpp>
+#include <probekit/detail/os/posix/context_thread.hpp>
 #include <probekit/health_server.hpp>
 
 namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
@@ -20,7 +20,7 @@ Expected<HealthServer> HealthServer::start(const Executor& executor, HealthServe
   if (!bound) return bound.error();
   HealthServer server{bound->port};
   // Asio throws if it finds no descriptors for its reactor.
-  const Expected<void> opened = impl::catching([&] {
+  const Expected<void> opened = detail::catching([&] {
     impl::Site site{std::move(options)};
     server.monitors_ = site.monitors;
     const auto listener =
@@ -33,7 +33,7 @@ Expected<HealthServer> HealthServer::start(const Executor& executor, HealthServe
 }
 
 Expected<HealthServer> HealthServer::start(HealthServerOptions options) {
-  auto thread = std::make_unique<detail::health::ServingThread>();
+  auto thread = std::make_unique<detail::ContextThread>();
   Expected<HealthServer> server = start(thread->executor(), std::move(options));
   if (!server) return server;
   server->thread_ = std::move(thread);

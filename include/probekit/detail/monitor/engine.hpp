@@ -75,6 +75,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
     return clock_ != nullptr ? clock_->now() : TimePoint{};
   }
 
+  void keep_running() { wake_timer_->keep_running(); }
+
   [[nodiscard]] Lock lock() { return Lock{mutex_}; }
   [[nodiscard]] TargetTable& targets() noexcept { return targets_; }
   [[nodiscard]] EventQueue& events() noexcept { return events_; }
@@ -300,8 +302,9 @@ class Engine : public std::enable_shared_from_this<Engine> {
     retire(attempt);
     const ScopeExit reschedule{[&] { targets_.reschedule(*probe.entry); }};
     const bool counts = !probe.entry->state.has_failed(probe.kind);
+    collect_successes(probe);
     const Judgement judgement =
-        probe.worker.finish(counts ? outcome_of(result.status) : std::nullopt, ended);
+        probe.worker.finish(counts ? outcome_of(result.status) : std::nullopt, ended, result);
     probe.last.progress = judgement.decision.progress;
     const Changes changes = probe.entry->state.apply(probe.kind, judgement, ended);
     events_.push(*probe.entry, changes, JudgedAttempt{probe.kind, std::move(result), judgement});

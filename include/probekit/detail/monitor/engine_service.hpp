@@ -38,8 +38,10 @@ class EngineService : public ContextService<EngineService> {
 
 inline std::shared_ptr<Engine> make_engine(const Executor& executor, MonitorOptions options) {
   const Threads threads = options.threads;
+  const bool keep_running = options.keep_running;
   auto engine = std::make_shared<Engine>(executor, std::move(options));
   engine->connect(executor, threads);
+  if (keep_running) engine->keep_running();
   // Last, because services shut down newest first, and the engine needs the timer's till then.
   service_of<EngineService>(executor).enlist(engine);
   return engine;

@@ -10,6 +10,7 @@
 #include <probekit/detail/attempt/driver.hpp>
 #include <probekit/detail/attempt/stall_meter.hpp>
 #include <probekit/detail/monitor/due_queue.hpp>
+#include <probekit/detail/monitor/handle_state.hpp>
 #include <probekit/detail/monitor/stall_excuse.hpp>
 #include <probekit/detail/monitor/wait_queue.hpp>
 #include <probekit/detail/monitor/worker.hpp>
@@ -91,8 +92,28 @@ struct Entry : std::enable_shared_from_this<Entry> {
   std::string name{};
   Settings settings{};
   WorkerSet state{};
+  std::shared_ptr<HandleState> handles{};  // Null until one is asked for.
   bool removed{false};
 };
+
+/// Null if the target has no readiness probe.
+inline ScheduledProbe* readiness_of(const Entry& entry) noexcept {
+  return entry.settings.probes[index_of(ProbeKind::readiness)].get();
+}
+
+/// Brings the target's handles up to date.
+inline void publish(const Entry& entry) noexcept {
+  if (!entry.handles) return;
+  entry.handles->publish(!entry.removed && entry.state.ready(), readiness_of(entry) != nullptr);
+}
+
+/// Gives a probe the successes that handles have deferred, ahead of its next outcome.
+inline void collect_successes(ScheduledProbe& probe) noexcept {
+  const Entry& entry = *probe.entry;
+  if (!entry.handles || probe.kind != ProbeKind::readiness) return;
+  const int successes = entry.handles->take_successes();
+  if (successes != 0 && entry.state.ready()) probe.worker.report_successes(successes);
+}
 
 /// Whether the attempt's result is no longer wanted.
 inline bool is_stale(const RunningAttempt& attempt) noexcept {

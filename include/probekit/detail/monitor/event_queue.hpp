@@ -13,6 +13,7 @@
 #include <vector>
 
 #include <probekit/detail/monitor/entry.hpp>
+#include <probekit/detail/monitor/handover.hpp>
 #include <probekit/detail/monitor/worker_set.hpp>
 #include <probekit/detail/util/scope_exit.hpp>
 #include <probekit/monitor_events.hpp>
@@ -42,9 +43,11 @@ class EventQueue {
         on_attempt_{std::move(options.on_attempt)},
         on_backlog_{std::move(options.on_backlog)} {}
 
-  [[nodiscard]] bool empty() const noexcept {
-    return queued_.empty() && batch_.empty() && !status_;
-  }
+  /// From now on events wait for `dispatch`, and are not the engine's concern.
+  void hand_over(std::unique_ptr<Handover> handover) noexcept { handover_ = std::move(handover); }
+
+  /// Whether `deliver` has nothing to do.
+  [[nodiscard]] bool empty() const noexcept { return handover_ || all_told(); }
 
   /// Makes room for one `push`. Done before state changes, so that no change goes untold.
   void reserve() {
@@ -52,9 +55,10 @@ class EventQueue {
   }
 
   void push(Entry& entry, Changes changes, std::optional<JudgedAttempt> attempt = {}) noexcept {
-    const bool report = attempt && on_attempt_;
+    const bool report = attempt && !attempt->judgement.passive && on_attempt_;
     if (!on_change_) changes = {};
     if (!report && changes.size() == 0) return;
+    if (handover_ && !handover_->admit(queued_.size(), changes.size() != 0)) return;
     queued_.push_back(
         {entry.shared_from_this(), entry.settings.labels, std::move(attempt), changes, 0, report});
   }
@@ -62,16 +66,23 @@ class EventQueue {
   /// Replaces a status that has not been told yet; none takes it back.
   void set_status(std::optional<MonitorStatus> status) noexcept {
     if (on_backlog_) status_ = status;
+    if (status_ && handover_) handover_->notify();
   }
 
   /// Calls back for what is queued now. After an exception, the next call carries on.
   void deliver(Lock& lock) {
-    finish_batch(lock);
-    batch_.swap(queued_);
-    finish_batch(lock);
-    if (const auto status = std::exchange(status_, std::nullopt)) {
-      call(lock, nullptr, on_backlog_, *status);
-    }
+    if (!handover_) tell_all(lock);
+  }
+
+  /// As `deliver`, after `hand_over`. Gives the number of events that found no room.
+  std::size_t dispatch(Lock& lock) {
+    if (!handover_ || !handover_->begin_dispatch()) return 0;
+    const ScopeExit end{[this] {
+      handover_->end_dispatch();
+      if (!all_told() || handover_->has_dropped()) handover_->notify();
+    }};
+    tell_all(lock);
+    return handover_->take_dropped();
   }
 
   /// Only while nothing is being delivered.
@@ -106,6 +117,19 @@ class EventQueue {
     std::uint8_t changes_told;
     bool report_due;
   };
+
+  [[nodiscard]] bool all_told() const noexcept {
+    return queued_.empty() && batch_.empty() && !status_;
+  }
+
+  void tell_all(Lock& lock) {
+    finish_batch(lock);
+    batch_.swap(queued_);
+    finish_batch(lock);
+    if (const auto status = std::exchange(status_, std::nullopt)) {
+      call(lock, nullptr, on_backlog_, *status);
+    }
+  }
 
   void finish_batch(Lock& lock) {
     for (; next_ < batch_.size(); ++next_) tell(lock, batch_[next_]);
@@ -142,6 +166,7 @@ class EventQueue {
     if (event.attempt && event.attempt->kind == transition.kind) {
       transition.progress = event.attempt->judgement.decision.progress;
       transition.result = event.attempt->result;
+      transition.passive = event.attempt->judgement.passive;
     }
     return transition;
   }
@@ -165,6 +190,7 @@ class EventQueue {
   std::function<void(const Transition&)> on_change_;
   std::function<void(const AttemptReport&)> on_attempt_;
   std::function<void(const MonitorStatus&)> on_backlog_;
+  std::unique_ptr<Handover> handover_;
   std::optional<MonitorStatus> status_;
   Labels no_labels_;
   std::vector<Event> queued_;

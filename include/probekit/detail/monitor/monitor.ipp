@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <probekit/detail/monitor/engine_service.hpp>
+#include <probekit/detail/monitor/traffic.hpp>
 #include <probekit/detail/util/text.hpp>
 #include <probekit/monitor.hpp>
 
@@ -116,6 +117,31 @@ PROBEKIT_DECL bool Monitor::trigger(std::string_view name, ProbeKind kind) {
     return detail::monitoring::Changes{};
   });
   return triggered;
+}
+
+PROBEKIT_DECL Expected<void> Monitor::eject(std::string_view name, Duration length) {
+  const std::string fault = detail::duration_fault("an ejection", length, Duration::zero());
+  if (!fault.empty()) return refuse(name, fault);
+  bool has_probe = false;
+  const bool found = change(name, [&](Entry& entry, TimePoint now) {
+    has_probe = readiness_of(entry) != nullptr;
+    return has_probe ? entry.state.eject(now, now + length) : detail::monitoring::Changes{};
+  });
+  if (!found) return refuse(name, "there is no such target");
+  if (!has_probe) return refuse(name, "it has no readiness probe to bring it back");
+  return {};
+}
+
+PROBEKIT_DECL std::optional<TargetHandle> Monitor::handle(std::string_view name) {
+  detail::monitoring::EngineRef engine{engine_};
+  const auto lock = engine_->lock();
+  Entry* const entry = engine_->targets().find(name);
+  if (entry == nullptr) return std::nullopt;
+  if (!entry->handles) {
+    entry->handles = std::make_shared<detail::monitoring::Traffic>(std::move(engine), *entry);
+    publish(*entry);
+  }
+  return TargetHandle{entry->handles};
 }
 
 PROBEKIT_DECL std::optional<TargetSnapshot> Monitor::snapshot(std::string_view name) const {

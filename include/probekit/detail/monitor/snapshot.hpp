@@ -68,6 +68,7 @@ inline TargetSnapshot take_snapshot(const Entry& entry, TimePoint now) {
   snapshot.started = entry.state.started();
   snapshot.live = entry.state.live();
   snapshot.ready = entry.state.ready();
+  snapshot.ejected = entry.state.is_ejected(now);
   snapshot.startup = of_kind(ProbeKind::startup);
   snapshot.liveness = of_kind(ProbeKind::liveness);
   snapshot.readiness = of_kind(ProbeKind::readiness);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <string>
@@ -27,7 +28,8 @@ class TargetTable {
  public:
   explicit TargetTable(const MonitorOptions& options) noexcept
       : slack_{std::max(options.slack, Duration::zero())},
-        probe_after_failure_{options.probe_after_failure} {}
+        probe_after_failure_{options.probe_after_failure},
+        report_initial_failure_{options.report_initial_failure} {}
 
   [[nodiscard]] std::size_t size() const noexcept { return entries_.size(); }
   [[nodiscard]] DueQueue& due_queue() noexcept { return due_queue_; }
@@ -53,6 +55,7 @@ class TargetTable {
     const auto entry = std::make_shared<Entry>();
     entry->name = name;
     entry->state.probe_after_failure(probe_after_failure_);
+    entry->state.report_initial_failure(report_initial_failure_);
     make_room();
     entries_.insert(entry);
     exchange(*entry, settings, now);
@@ -78,6 +81,7 @@ class TargetTable {
     Settings old;
     exchange(entry, old, {});
     entry.removed = true;
+    publish(entry);
     entries_.erase(entry);
     return old;
   }
@@ -86,6 +90,7 @@ class TargetTable {
   NameIndex clear() noexcept {
     entries_.for_each([this](Entry& entry) {
       entry.removed = true;
+      publish(entry);
       for (const std::unique_ptr<ScheduledProbe>& probe : entry.settings.probes) {
         if (probe) retire(*probe);
       }
@@ -100,8 +105,9 @@ class TargetTable {
     return entry.state.start(how, now, how == Start::already_running ? next_spread() : 1.0);
   }
 
-  /// Brings the due queue up to date with the target's workers.
+  /// Brings the due queue, and the target's handles, up to date with its state.
   void reschedule(const Entry& entry) noexcept {
+    publish(entry);
     for (const std::unique_ptr<ScheduledProbe>& probe : entry.settings.probes) {
       if (probe) reschedule(*probe);
     }
@@ -137,6 +143,7 @@ class TargetTable {
     for (const ProbeKind kind : probe_kinds) {
       std::unique_ptr<ScheduledProbe>& kept = entry.settings.probes.at(index_of(kind));
       std::unique_ptr<ScheduledProbe>& fresh = other.probes.at(index_of(kind));
+      if (fresh) fresh->worker.seed_jitter(std::hash<std::string>{}(entry.name) + index_of(kind));
       if (kept && fresh) {
         kept->worker.adopt(std::move(fresh->worker), now);
         kept->check.swap(fresh->check);
@@ -183,6 +190,7 @@ class TargetTable {
   std::uint32_t spread_{0};
   bool has_stale_attempts_{false};
   bool probe_after_failure_;
+  bool report_initial_failure_;
 };
 
 }  // namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE

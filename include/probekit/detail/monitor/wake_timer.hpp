@@ -39,6 +39,12 @@ class WakeTimer : public std::enable_shared_from_this<WakeTimer> {
     }
   }
 
+  /// Gives the context work until `shut`, even while no wait is pending.
+  void keep_running() {
+    const std::lock_guard lock{mutex_};
+    work_ = asio::prefer(timer_->get_executor(), asio::execution::outstanding_work_t::tracked);
+  }
+
   void wake_now() { set(TimePoint{}); }
 
   /// For destructors. Only a wait on a virtual clock can fail, and the next `set` makes up for it.
@@ -58,6 +64,7 @@ class WakeTimer : public std::enable_shared_from_this<WakeTimer> {
     const std::lock_guard lock{mutex_};
     timer_.reset();
     strand_ = Executor{};
+    work_ = Executor{};
   }
 
  private:
@@ -129,6 +136,7 @@ class WakeTimer : public std::enable_shared_from_this<WakeTimer> {
   ReservedBlock block_;
   std::optional<Timer> timer_;
   Executor strand_;
+  Executor work_;
   std::function<void()> listener_;
   State state_{State::idle};
 };

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <utility>
 
+#include <probekit/detail/monitor/pacing.hpp>
 #include <probekit/detail/monitor/tally.hpp>
 #include <probekit/detail/monitor/worker_ticker.hpp>
 #include <probekit/duration.hpp>
@@ -18,6 +20,7 @@ struct Judgement {
   Decision decision{};
   bool counted{false};
   bool extra{false};
+  bool passive{false};  // Of real traffic, not of an attempt.
 };
 
 /// When one probe runs and what its outcomes add up to. It reads no clock and does no I/O.
@@ -28,13 +31,18 @@ class Worker {
       : tally_{probe.policy, {probe.success_threshold, probe.failure_threshold}},
         ticker_{TimePoint{}, probe.period},
         initial_delay_{probe.initial_delay},
-        fast_period_{probe.fast_period} {}
+        fast_period_{probe.fast_period},
+        pacing_{Pacing::of(probe)} {}
 
   [[nodiscard]] bool is_open() const noexcept { return open_; }
   [[nodiscard]] Duration initial_delay() const noexcept { return initial_delay_; }
-  [[nodiscard]] Duration period() const noexcept { return ticker_.period(); }
   [[nodiscard]] TimePoint next_tick() const noexcept { return ticker_.next(); }
   [[nodiscard]] Progress progress() const noexcept { return tally_.progress(); }
+
+  /// The longest time between two of its ticks.
+  [[nodiscard]] Duration period() const noexcept {
+    return pacing_ ? pacing_->longest_period() : ticker_.period();
+  }
 
   /// The shortest time between two of its attempts that the user asked for.
   [[nodiscard]] Duration finest_period() const noexcept {
@@ -46,7 +54,7 @@ class Worker {
   /// so that a slow probe goes to the back of the queue.
   [[nodiscard]] TimePoint due() const noexcept {
     if (!open_ || run_ != Run::none) return never;
-    return std::max(std::min({ticker_.next(), extra_at_, triggered_at_}), idle_since_);
+    return std::max(std::min({ticker_.next() + jitter(), extra_at_, triggered_at_}), idle_since_);
   }
 
   /// Since when attempts have been allowed; `never` if they are not.
@@ -71,6 +79,10 @@ class Worker {
     extra_at_ = never;
     triggered_at_ = never;
     if (run_ != Run::none) run_ = Run::stale;
+    if (pacing_) {
+      pacing_->note_outcome(Outcome::success);
+      ticker_ = Ticker{ticker_.next(), pacing_->period()};
+    }
   }
 
   /// Asks for an extra attempt as soon as the initial delay allows.
@@ -86,10 +98,14 @@ class Worker {
   void trigger(TimePoint now) noexcept { triggered_at_ = std::min(triggered_at_, now); }
   void forget_streak() noexcept { tally_.reset(); }
 
+  void seed_jitter(std::uint64_t seed) noexcept {
+    if (pacing_) pacing_->seed(seed);
+  }
+
   /// An attempt begins, and stands for everything that is due: missed ticks do not burst.
   void begin(TimePoint now) noexcept {
     run_ = ticker_.next() <= now ? Run::tick : Run::extra;
-    ticker_.skip_through(now);
+    if (run_ == Run::tick) ticker_.skip_through(std::max(now - jitter(), ticker_.next()));
     triggered_at_ = never;
     if (extra_at_ <= now) extra_at_ = never;
   }
@@ -102,19 +118,44 @@ class Worker {
   }
 
   /// The attempt ended. The worker is idle again even if the policy throws.
-  Judgement finish(std::optional<Outcome> outcome, TimePoint now) {
+  Judgement finish(std::optional<Outcome> outcome, TimePoint now, const Result& result = {}) {
     const Run run = std::exchange(run_, Run::none);
     idle_since_ = now;
     const bool extra = run == Run::extra;
     if (!outcome || run == Run::stale) {
       return {.decision = {.progress = tally_.progress()}, .extra = extra};
     }
-    if (extra && outcome == Outcome::failure) {
+    attempt_failed_ = outcome == Outcome::failure;
+    if (extra && attempt_failed_) {
       // It must not fail the probe, but successes on either side of it are not in a row.
-      if (tally_.ends_with(Outcome::success) && !passing_) tally_.reset();
+      if (tally_.ends_with(Outcome::success) && !passing_) tally_.break_streak(result, now);
+      pace(outcome, std::nullopt, now);
       return {.decision = {.progress = tally_.progress_toward_failure()}, .extra = true};
     }
-    return {.decision = tally_.count(*outcome), .counted = true, .extra = extra};
+    const Decision decision = tally_.count(*outcome, result, now);
+    pace(outcome, decision.verdict, now);
+    return {.decision = decision, .counted = true, .extra = extra};
+  }
+
+  /// Counts an outcome of real traffic. A server that is draining fails its probe and still answers
+  /// requests. So after a failed attempt a success cancels only the reported failures, which are
+  /// kept from the policy for as long as they can be cancelled.
+  Judgement report(Outcome outcome, const Result& result, TimePoint now) {
+    const bool failure = outcome == Outcome::failure;
+    if (attempt_failed_ && !failure) tally_.drop_deferred_failures();
+    if (attempt_failed_ && (!failure || tally_.defer_failure(result))) return {.passive = true};
+    const Decision decision = tally_.count(outcome, result, now);
+    pace(failure ? std::optional{outcome} : std::nullopt, decision.verdict, now);
+    return {.decision = decision, .counted = true, .passive = true};
+  }
+
+  /// As `report` for each, while the probe passes. The policy sees them with the next outcome.
+  void report_successes(int count) noexcept {
+    if (attempt_failed_) {
+      tally_.drop_deferred_failures();
+    } else {
+      tally_.defer_successes(count);
+    }
   }
 
   /// Tells it whether its probe passes, which is what extra attempts are for.
@@ -136,9 +177,12 @@ class Worker {
   /// Takes the settings and streak of `fresh`, and keeps its own tick phase and attempt.
   void adopt(Worker&& fresh, TimePoint now) noexcept {
     tally_ = std::move(fresh.tally_);
-    if (initial_delay_ != fresh.initial_delay_ || ticker_.period() != fresh.ticker_.period()) {
+    if (pacing_ && fresh.pacing_) fresh.pacing_->inherit(*pacing_);
+    pacing_ = std::move(fresh.pacing_);
+    const Duration wanted = pacing_ ? pacing_->period() : fresh.ticker_.period();
+    if (initial_delay_ != fresh.initial_delay_ || ticker_.period() != wanted) {
       initial_delay_ = fresh.initial_delay_;
-      ticker_.retune(fresh.ticker_.period(), now);
+      ticker_.retune(wanted, now);
     }
     if (std::exchange(fast_period_, fresh.fast_period_) != fast_period_ &&
         extra_at_ > now + fast_period_) {
@@ -157,10 +201,26 @@ class Worker {
  private:
   enum class Run : std::uint8_t { none, tick, extra, stale };
 
+  [[nodiscard]] Duration jitter() const noexcept {
+    return pacing_ ? pacing_->delay_of(ticker_.next()) : Duration::zero();
+  }
+
+  /// Changes to or from the failing period.
+  void pace(std::optional<Outcome> outcome, std::optional<Outcome> verdict,
+            TimePoint now) noexcept {
+    if (!pacing_) return;
+    if (outcome) pacing_->note_outcome(*outcome);
+    if (verdict) pacing_->note_verdict(*verdict);
+    if (pacing_->period() == ticker_.period()) return;
+    ticker_.retune(pacing_->period(), now);
+    ticker_.skip_before(earliest_);
+  }
+
   Tally tally_;
   Ticker ticker_;
   Duration initial_delay_;
   Duration fast_period_;
+  std::unique_ptr<Pacing> pacing_;
   TimePoint opened_at_{};
   TimePoint earliest_{};
   TimePoint extra_at_{never};
@@ -169,6 +229,7 @@ class Worker {
   Run run_{Run::none};
   bool open_{false};
   bool passing_{false};
+  bool attempt_failed_{false};
 };
 
 }  // namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include <probekit/detail/monitor/worker.hpp>
 #include <probekit/duration.hpp>
@@ -35,6 +36,7 @@ class WorkerSet {
   [[nodiscard]] bool started() const noexcept { return started_; }
   [[nodiscard]] bool live() const noexcept { return phase_ != Phase::stopped && !failed_; }
   [[nodiscard]] bool ready() const noexcept { return ready_; }
+  [[nodiscard]] bool is_ejected(TimePoint now) const noexcept { return now < ejected_until_; }
 
   /// Whether `kind` is the probe that has failed the target, and so counts for nothing now.
   [[nodiscard]] bool has_failed(ProbeKind kind) const noexcept {
@@ -43,6 +45,9 @@ class WorkerSet {
 
   /// As `MonitorOptions::probe_after_failure`.
   void probe_after_failure(bool on) noexcept { probe_after_failure_ = on; }
+
+  /// As `MonitorOptions::report_initial_failure`.
+  void report_initial_failure(bool on) noexcept { report_initial_failure_ = on; }
 
   /// Sets or clears a worker. `start` or `reconfigured` must follow.
   void attach(ProbeKind kind, Worker* worker) noexcept { workers_[index_of(kind)] = worker; }
@@ -53,6 +58,8 @@ class WorkerSet {
     Changes changes = stop(now);
     phase_ = how == Start::held ? Phase::held : Phase::running;
     failed_ = false;
+    readiness_untold_ = report_initial_failure_;
+    ejected_until_ = TimePoint::min();
     started_at_ = how == Start::already_running ? now - max_probe_duration : now;
     liveness_from_ = started_at_;
     if (how == Start::already_running) spread_ticks(now, spread);
@@ -73,8 +80,19 @@ class WorkerSet {
     return enter(Phase::stopped, now);
   }
 
+  /// Readiness, which must be there, starts over as if its initial delay ended at `until`.
+  Changes eject(TimePoint now, TimePoint until) noexcept {
+    Changes changes;
+    ejected_until_ = until;
+    set_ready(false, changes);
+    find(ProbeKind::readiness)->close();
+    settle(now, changes, Pace::at_once);
+    return changes;
+  }
+
   /// Workers were attached, detached or given new settings.
   Changes reconfigured(TimePoint now) noexcept {
+    if (find(ProbeKind::readiness) == nullptr) ejected_until_ = TimePoint::min();
     for (const ProbeKind kind : probe_kinds) {
       if (Worker* worker = find(kind); worker != nullptr && worker->is_open()) {
         worker->set_earliest(earliest(kind), now);
@@ -83,16 +101,18 @@ class WorkerSet {
     return enter(phase_, now);
   }
 
-  /// Acts on what `Worker::finish` said.
+  /// Acts on what `Worker::finish` or `Worker::report` said.
   Changes apply(ProbeKind kind, const Judgement& judgement, TimePoint now) noexcept {
     Changes changes;
     if (judgement.decision.verdict == Outcome::success) {
-      pass(kind, judgement, changes);
+      if (kind != ProbeKind::readiness || !is_ejected(now)) pass(kind, judgement, changes);
     } else if (judgement.decision.verdict == Outcome::failure && !judgement.extra) {
       fail(kind, changes);
     }
     settle(now, changes, Pace::at_once);
-    if (!has_failed(kind)) find(kind)->poll_again(now);
+    // A stream of reports must not keep putting off the next attempt.
+    const bool keeps_plan = judgement.passive && changes.size() == 0;
+    if (!has_failed(kind) && !keeps_plan) find(kind)->poll_again(now);
     return changes;
   }
 
@@ -109,6 +129,7 @@ class WorkerSet {
 
   [[nodiscard]] TimePoint earliest(ProbeKind kind) const noexcept {
     const TimePoint delayed = started_at_ + find(kind)->initial_delay();
+    if (kind == ProbeKind::readiness) return std::max(delayed, ejected_until_);
     return kind == ProbeKind::liveness ? std::max(delayed, liveness_from_) : delayed;
   }
 
@@ -129,6 +150,7 @@ class WorkerSet {
   void fail(ProbeKind kind, Changes& changes) noexcept {
     if (kind == ProbeKind::readiness) {
       set_ready(false, changes);
+      if (std::exchange(readiness_untold_, false)) changes.add(Change::not_ready);
       return;
     }
     find(kind)->forget_streak();
@@ -139,6 +161,7 @@ class WorkerSet {
   void set_ready(bool ready, Changes& changes) noexcept {
     if (ready_ != ready) {
       ready_ = ready;
+      readiness_untold_ = false;
       changes.add(ready ? Change::ready : Change::not_ready);
     }
   }
@@ -188,11 +211,14 @@ class WorkerSet {
   std::array<Worker*, probe_kinds.size()> workers_{};
   TimePoint started_at_{};
   TimePoint liveness_from_{};
+  TimePoint ejected_until_{TimePoint::min()};
   Phase phase_{Phase::stopped};
   bool started_{false};
   bool ready_{false};
   bool failed_{false};  // Startup, if not started, else liveness. Only a restart clears it.
+  bool readiness_untold_{false};  // A failure is to be told although it is no change.
   bool probe_after_failure_{false};
+  bool report_initial_failure_{false};
 };
 
 }  // namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE
