@@ -1,10 +1,10 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-set(probing check.cpp list.cpp run.cpp run_plan.cpp run_pod.cpp
+set(probing check.cpp lint.cpp list.cpp run.cpp run_plan.cpp run_pod.cpp
   selection.cpp subjects.cpp url_check.cpp wait.cpp watch.cpp)
-set(plain check_flags.cpp console.cpp flag_values.cpp general_flags.cpp main.cpp process.cpp
-  report.cpp status_table.cpp variables.cpp)
+set(plain check_flags.cpp console.cpp env_file.cpp files.cpp flag_values.cpp general_flags.cpp
+  main.cpp process.cpp report.cpp status_table.cpp variables.cpp)
 add_executable(probekit-cli ${probing} ${plain} command_line.cpp json.cpp)
 target_link_libraries(probekit-cli
   PRIVATE probekit::probekit CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
 #include <CLI/CLI.hpp>
 #include <probekit/version.hpp>
@@ -25,9 +26,9 @@ constexpr std::array<Subcommand, 6> subcommands{{
   {verb::check, "check", "Give one verdict for each URL, for a command, or for a manifest's probes",
    "[URL...] [--shell CMD] [-f FILE] | -- CMD ARG...", "http://localhost:8080/readyz --expect-body ok"},
   {verb::list, "list", "Show a manifest's probes and hooks, defaults applied; runs nothing",
-   "-f FILE", "-f deployment.yaml -o json"},
+   "FILE...", "deployment.yaml -o json"},
   {verb::lint, "lint", "Report a manifest's errors, and advise on likely mistakes; runs nothing",
-   "-f FILE", "-f deployment.yaml --strict"},
+   "FILE...", "manifests/ --strict"},
   {verb::wait, "wait", "Wait until every check passes, then become CMD",
    "[URL...] [--shell CMD] [-f FILE] [-- CMD ARG...]",
    "postgres://db --timeout 1m --verbatim -- ./server"},
@@ -106,6 +107,12 @@ void declare(CLI::App& parent, const Subcommand& subcommand, Options& options) {
   app.footer("Example: probekit " + name + " " + std::string{subcommand.example});
   app.callback([&options, &subcommand] { options.verb = subcommand.verb; });
   if ((subcommand.verb & (verb::check | verb::wait)) != 0) app.add_option("URL", options.urls);
+  if ((subcommand.verb & (verb::list | verb::lint)) != 0) {
+    const auto add_files = [&files = options.manifest.files](const std::vector<std::string>& more) {
+      files.insert(files.end(), more.begin(), more.end());
+    };
+    app.add_option_function<std::vector<std::string>>("FILE", add_files);
+  }
   for (const auto& groups : {general_flags(), check_flags()}) {
     for (const FlagGroup& group : groups) {
       if ((group.verbs & subcommand.verb) == 0) continue;
@@ -122,6 +129,16 @@ std::vector<std::string> take_command(std::vector<std::string>& arguments) {
   if (command.empty()) throw UsageError{"a command must follow --"};
   arguments.erase(dashes, arguments.end());
   return command;
+}
+
+/// Gives its own `-f` to each file that a shell's glob has put after one. A URL may follow them.
+void repeat_file_flag(std::vector<std::string>& arguments) {
+  std::error_code error;
+  for (std::size_t i = 0; i + 2 < arguments.size(); ++i) {
+    if (arguments[i] != "-f" && arguments[i] != "--file") continue;
+    if (!std::filesystem::exists(arguments[i + 2], error)) continue;
+    arguments.emplace(arguments.begin() + static_cast<std::ptrdiff_t>(i + 2), "-f");
+  }
 }
 
 /// Makes `--flag=` two words. CLI11 would take the word after it for the value.
@@ -161,6 +178,7 @@ std::optional<Options> parse_command_line(std::vector<std::string> arguments) {
   Options options;
   options.command = take_command(arguments);
   split_empty_values(arguments);
+  repeat_file_flag(arguments);
 
   CLI::App app{"Kubernetes-style probes and lifecycle hooks, without Kubernetes", "probekit"};
   app.formatter(std::make_shared<HelpFormatter>("SUBCOMMAND [FLAGS]", 18));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 
 #include <probekit/health_server.hpp>
 #include <probekit/metrics.hpp>
@@ -14,13 +15,16 @@ namespace agent {
 /// What `--listen` asks for: /livez, /readyz and /metrics.
 class Endpoint {
  public:
-  Endpoint(const Options& options, const pk::Monitor& monitor)
+  using Aliases = decltype(pk::HealthServerOptions::aliases);
+
+  Endpoint(const Options& options, const pk::Monitor& monitor, Aliases aliases = {})
       : server_(or_usage_error(
             pk::HealthServer::start(monitor.get_executor(), {.address = options.listen->address,
                                                              .port = options.listen->port,
                                                              .monitors = {&monitor},
                                                              .probe_metrics = &metrics_,
-                                                             .fail_stale = options.fail_stale}),
+                                                             .fail_stale = options.fail_stale,
+                                                             .aliases = std::move(aliases)}),
             "--listen: ")) {
     const ListenAddress& where = *options.listen;
     const bool v6 = where.address.find(':') != std::string::npos;

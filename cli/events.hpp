@@ -23,8 +23,10 @@ inline Colour colour_of(pk::EventKind kind) {
 
 /// Tells one event of `watch` or `run` on standard output.
 inline void report_event(Format format, const Container& container, const pk::Event& event) {
-  EventLine line{container.workload, container.name, std::string{to_string(event.kind)},
-                 event.message, colour_of(event.kind)};
+  // JSON has the namespace in a field of its own.
+  EventLine line{format == Format::json ? container.workload : workload_name(container),
+                 container.name, std::string{to_string(event.kind)}, event.message,
+                 colour_of(event.kind)};
   JsonObject& details = line.details;
   const auto space = container.target.labels.find("namespace");
   if (space != container.target.labels.end()) details.emplace_back("namespace", space->second);

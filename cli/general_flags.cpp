@@ -44,6 +44,20 @@ void set_format(Options& o, Value v) {
   o.format = read_choice<Format>(v, {{"text", Format::text}, {"json", Format::json}});
 }
 
+void set_lint_format(Options& o, Value v) {
+  o.format = read_choice<Format>(
+      v, {{"text", Format::text}, {"json", Format::json}, {"github", Format::github}});
+}
+
+void add_ignored_advice(Options& o, Value v) {
+  for (const std::string& name : read_list(v)) o.manifest.ignored_advice.push_back(name);
+}
+
+void set_env_format(Options& o, Value v) {
+  o.env_format =
+      read_choice<EnvFormat>(v, {{"literal", EnvFormat::literal}, {"compose", EnvFormat::compose}});
+}
+
 void set_restart(Options& o, Value v) {
   o.run.restart = read_choice<Restart>(
       v,
@@ -76,7 +90,7 @@ std::vector<FlagGroup> general_flags() {
   constexpr unsigned once = verb::check | verb::wait;
   constexpr unsigned over_time = verb::watch | verb::run;
   return {
-    {"Options", verb::any, sort::any, {
+    {"Options", verb::any & ~verb::lint, sort::any, {
       {"-o,--output FORMAT", "text (default), or json: one object a line", set_format}}},
     {"Options", verb::check, sort::any, {
       {"-t,--timeout DURATION", "Time for each attempt (default: 1s, or the probe's)",
@@ -99,7 +113,10 @@ std::vector<FlagGroup> general_flags() {
        [](Options& o, Value) { o.verbose = true; }},
       {"-q,--quiet", "Print only what does not pass", [](Options& o, Value) { o.quiet = true; }}}},
     {"Options", verb::lint, sort::any, {
-      {"--strict", "Exit with 1 if there is advice", [](Options& o, Value) { o.strict = true; }}}},
+      {"-o,--output FORMAT", "text (default), json, or github: workflow annotations", set_lint_format},
+      {"--strict", "Fail if there is advice, or if nothing could be checked",
+       [](Options& o, Value) { o.strict = true; }},
+      {"--ignore NAME...", "Do not give the advice of this name", add_ignored_advice}}},
     {"Options", over_time, sort::any, {
       {"--listen ADDRESS:PORT", "Serve /livez, /readyz and /metrics",
        [](Options& o, Value v) { o.listen = read_listen_address(v); }},
@@ -135,13 +152,17 @@ std::vector<FlagGroup> general_flags() {
        [](Options& o, Value) { o.errors_as_failures = true; }}}},
 
     {"Manifests", verb::any, sort::manifest, {
-      {"-f,--file FILE...", "A manifest in YAML or JSON; - is standard input",
+      {"-f,--file FILE...", "YAML or JSON files, or folders; - is standard input",
        [](Options& o, Value v) { o.manifest.files.push_back(v); }},
+      {"-R,--recursive", "Read the folders within a folder too",
+       [](Options& o, Value) { o.manifest.recursive = true; }},
       {"--expand WHERE", "Expand $(VAR) where the kubelet does (kubelet), or all", set_expansion},
       {"--max-size SIZE", "Largest file to read, as in 1Gi (default: 128Mi)",
        [](Options& o, Value v) { o.manifest.max_size = read_size(v); }}}},
     {"Manifests", verb::any & ~verb::lint, sort::manifest, {
-      {"-w,--workload NAME...", "Only this workload: NAME or Kind/NAME",
+      {"-n,--namespace NAME...", "Only this namespace; default, if a workload states none",
+       [](Options& o, Value v) { o.manifest.namespaces.push_back(v); }},
+      {"-w,--workload NAME...", "Only this workload: NAME or [NAMESPACE/]Kind/NAME",
        [](Options& o, Value v) { o.manifest.workloads.push_back(v); }},
       {"-c,--container NAME...", "Only this container",
        [](Options& o, Value v) { o.manifest.containers.push_back(v); }},
@@ -154,8 +175,10 @@ std::vector<FlagGroup> general_flags() {
       {"--hook HOOK...", "Only this hook: postStart or preStop", add_hooks}}},
 
     {"Variables", verb::any, sort::any, {
+      {"--env-format FORMAT", "literal (default), or compose: expand ${VAR} in --env-file",
+       set_env_format},
       {"--env-file FILE...", "Add the variables in a file of NAME=VALUE lines",
-       [](Options& o, Value v) { add_env_file(o.variables, v); }},
+       [](Options& o, Value v) { add_env_file(o.variables, v, o.env_format); }},
       {"-e,--env NAME=VALUE...", "Add a variable; it wins over files and manifests",
        [](Options& o, Value v) { add_definition(o.variables, v); }}}},
     {"Variables", once | verb::run, sort::any, {

@@ -68,7 +68,8 @@ enum : unsigned {
 };
 }  // namespace sort
 
-enum class Format { text, json };
+enum class Format { text, json, github };
+enum class EnvFormat { literal, compose };
 enum class Restart { as_written, always, on_failure, never };
 
 struct PortFlag {
@@ -80,6 +81,8 @@ struct PortFlag {
 /// Which manifests to read, how, and what to take from them.
 struct ManifestFlags {
   std::vector<std::string> files{};
+  bool recursive = false;
+  std::vector<std::string> namespaces{};
   std::vector<std::string> workloads{};
   std::vector<std::string> containers{};
   std::vector<pk::manifest::Slot> slots{};
@@ -87,6 +90,7 @@ struct ManifestFlags {
   std::string address = "127.0.0.1";
   pk::manifest::ExpansionScope expansion = pk::manifest::ExpansionScope::kubelet;
   std::size_t max_size = pk::manifest::default_max_size;
+  std::vector<std::string> ignored_advice{};
 };
 
 struct TlsFlags {
@@ -172,6 +176,7 @@ struct Options {
   bool fail_stale = false;
   /// From `--env-file`, then `--env`.
   pk::Variables variables{};
+  EnvFormat env_format = EnvFormat::literal;
   pk::ExpandOptions expansion{};
 
   std::vector<pk::Header> headers{};

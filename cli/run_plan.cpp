@@ -19,8 +19,8 @@ void keep_sole_container(std::vector<Container>& containers, const Options& opti
   if (options.manifest.containers.empty()) std::erase_if(containers, std::not_fn(is_regular));
   if (containers.size() <= 1) return;
   throw UsageError{"run takes one container, and there are " + std::to_string(containers.size()) +
-                   "; choose with --workload (" + choices(containers, &Container::workload) +
-                   ") and --container (" + choices(containers, &Container::name) +
+                   "; choose with --workload (" + choices(containers, workload_name) +
+                   ") and --container (" + choices(containers, container_name) +
                    "), or run a whole pod with --pod"};
 }
 
@@ -28,7 +28,7 @@ void require_one_pod(const std::vector<Container>& containers) {
   for (const Container& container : containers) {
     if (in_same_pod(container, containers.front())) continue;
     throw UsageError{"run --pod takes one pod, and there are several; choose with --workload (" +
-                     choices(containers, &Container::workload) + ')'};
+                     choices(containers, workload_name) + ')'};
   }
 }
 

@@ -2,40 +2,43 @@
 
 #include <algorithm>
 #include <cctype>
-#include <iostream>
-#include <iterator>
 #include <set>
 
 #include <probekit/manifest.hpp>
 
 #include "console.hpp"
+#include "files.hpp"
 #include "run_as.hpp"
 
 namespace agent {
 namespace {
 
 std::vector<Container> load_all(const Options& options) {
-  std::vector<Container> containers;
-  std::size_t errors = 0;
-  for (const std::string& file : options.manifest.files) {
-    const pk::manifest::Options how = manifest_options(options, file);
-    auto manifest =
-        file == "-" ? pk::manifest::load(std::cin, how) : pk::manifest::load_file(file, how);
-    for (const auto& note : manifest.notes) say("note: " + to_string(note));
-    for (const auto& error : manifest.errors) say(to_string(error));
-    errors += manifest.errors.size();
-    std::move(manifest.containers.begin(), manifest.containers.end(),
-              std::back_inserter(containers));
-  }
-  if (errors != 0) {
+  auto manifest =
+      pk::manifest::load_files(manifest_paths(options.manifest), manifest_options(options));
+  for (const auto& note : manifest.notes) say("note: " + to_string(note));
+  for (const auto& error : manifest.errors) say(to_string(error) + context_of(error));
+  if (const std::size_t errors = manifest.errors.size(); errors != 0) {
     throw UsageError{"stopped by " + std::to_string(errors) + (errors == 1 ? " error" : " errors")};
   }
-  return containers;
+  return std::move(manifest.containers);
 }
 
-/// Matches `name` and `Kind/name`, with the kind in any case, as kubectl does.
+std::string namespace_name(const Container& container) {
+  return container.target.labels.at("namespace");
+}
+
+bool is_namespace(const Container& container, std::string_view wanted) {
+  return namespace_name(container) == wanted;
+}
+
+/// Matches `name` and `[namespace/]Kind/name`, with the kind in any case, as kubectl does.
 bool is_workload(const Container& container, std::string_view wanted) {
   const std::string_view workload = container.workload;
+  const std::string space = namespace_name(container) + '/';
+  if (wanted.size() == space.size() + workload.size() && wanted.starts_with(space)) {
+    wanted.remove_prefix(space.size());
+  }
   const std::size_t name = workload.find('/') + 1;
   if (wanted == workload.substr(name)) return true;
   const auto alike = [](unsigned char a, unsigned char b) {
@@ -51,7 +54,7 @@ bool is_container(const Container& container, std::string_view wanted) {
 
 struct Selector {
   std::string_view noun;
-  std::string Container::* member;
+  std::string (*name_of)(const Container&);
   bool (*matches)(const Container&, std::string_view);
 };
 
@@ -65,7 +68,7 @@ void narrow(std::vector<Container>& containers, const std::vector<std::string>& 
     };
     if (std::any_of(containers.begin(), containers.end(), matches)) continue;
     throw UsageError{"there is no " + std::string{selector.noun} + " \"" + name +
-                     "\"; found: " + choices(containers, selector.member)};
+                     "\"; found: " + choices(containers, selector.name_of)};
   }
   std::erase_if(containers, [&](const Container& container) {
     return std::none_of(names.begin(), names.end(),
@@ -100,25 +103,50 @@ std::string nothing_selected(const Options& options) {
 
 }  // namespace
 
-std::string choices(const std::vector<Container>& containers, std::string Container::* member) {
+std::string choices(const std::vector<Container>& containers,
+                    std::string (*name_of)(const Container&)) {
   constexpr std::size_t most = 12;
-  std::set<std::string_view> seen;
+  std::set<std::string> seen;
   std::string text;
   for (const Container& container : containers) {
-    if (!seen.insert(container.*member).second) continue;
+    if (!seen.insert(name_of(container)).second) continue;
     if (seen.size() > most) return text + ", ...";
-    text.append(text.empty() ? "" : ", ").append(container.*member);
+    text.append(text.empty() ? "" : ", ").append(name_of(container));
   }
   return text.empty() ? "none" : text;
 }
 
-pk::manifest::Options manifest_options(const Options& options, const std::string& file) {
+std::string context_of(const pk::manifest::Diagnostic& diagnostic) {
+  std::string text = diagnostic.workload;
+  if (!diagnostic.namespace_name.empty()) text += " in " + diagnostic.namespace_name;
+  if (!diagnostic.source.empty()) text += (text.empty() ? "from " : ", from ") + diagnostic.source;
+  return text.empty() ? text : " (" + text + ')';
+}
+
+std::string workload_name(const Container& container) {
+  const std::string& target = container.target.name;
+  return target.substr(0, target.size() - container.name.size() - 1);
+}
+
+std::string container_name(const Container& container) { return container.name; }
+
+JsonObject identify(const Container& container, const Check& check) {
+  JsonObject fields{{"workload", container.workload},
+                    {"container", container.name},
+                    {"slot", std::string{to_string(check.slot)}}};
+  if (workload_name(container) != container.workload) {
+    fields.emplace_back("namespace", namespace_name(container));
+  }
+  return fields;
+}
+
+pk::manifest::Options manifest_options(const Options& options) {
   const ManifestFlags& flags = options.manifest;
-  pk::manifest::Options how{.name = file == "-" ? "<stdin>" : file,
-                            .expansion_scope = flags.expansion,
+  pk::manifest::Options how{.expansion_scope = flags.expansion,
                             .address = flags.address,
                             .env = options.variables,
-                            .max_size = flags.max_size};
+                            .max_size = flags.max_size,
+                            .ignored_advice = flags.ignored_advice};
   if (!flags.slots.empty()) how.bare_slot = flags.slots.front();
   return how;
 }
@@ -127,9 +155,10 @@ std::vector<Container> select_containers(const Options& options,
                                          std::vector<Container>* of_workloads) {
   const ManifestFlags& flags = options.manifest;
   std::vector<Container> containers = load_all(options);
-  narrow(containers, flags.workloads, {"workload", &Container::workload, is_workload});
+  narrow(containers, flags.namespaces, {"namespace", namespace_name, is_namespace});
+  narrow(containers, flags.workloads, {"workload", workload_name, is_workload});
   if (of_workloads != nullptr) *of_workloads = containers;
-  narrow(containers, flags.containers, {"container", &Container::name, is_container});
+  narrow(containers, flags.containers, {"container", container_name, is_container});
   remap(containers, flags.ports);
   return containers;
 }
@@ -146,8 +175,8 @@ std::vector<Container> select_checks(const Options& options) {
   std::erase_if(containers, [](const Container& container) { return container.checks.empty(); });
   if (containers.empty()) {
     // "None" is a fair answer to "list everything".
-    const bool selecting =
-        !flags.slots.empty() || !flags.workloads.empty() || !flags.containers.empty();
+    const bool selecting = !flags.slots.empty() || !flags.namespaces.empty() ||
+                           !flags.workloads.empty() || !flags.containers.empty();
     if (!listing || selecting) throw UsageError{nothing_selected(options)};
     say(nothing_selected(options));
   }

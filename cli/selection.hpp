@@ -8,6 +8,7 @@
 #include <probekit/manifest_container.hpp>
 #include <probekit/probe.hpp>
 
+#include "json.hpp"
 #include "options.hpp"
 
 namespace agent {
@@ -15,11 +16,20 @@ namespace agent {
 using pk::manifest::Check;
 using pk::manifest::Container;
 
-/// How to read `file`, which is `-` for standard input.
-pk::manifest::Options manifest_options(const Options& options, const std::string& file);
+pk::manifest::Options manifest_options(const Options& options);
 
-/// The containers that `--workload` and `--container` select, with `--port` applied.
-/// `of_workloads`, if given, gets those that `--workload` alone selects.
+/// As in ` (Pod/web in shop, from web/templates/pod.yaml)`; empty if neither is known.
+std::string context_of(const pk::manifest::Diagnostic& diagnostic);
+
+/// `Kind/name`, with `namespace/` before it if that alone tells it from another.
+std::string workload_name(const Container& container);
+std::string container_name(const Container& container);
+
+/// The JSON fields that say which probe or hook this is.
+JsonObject identify(const Container& container, const Check& check);
+
+/// The containers that `--namespace`, `--workload` and `--container` select, with `--port` applied.
+/// `of_workloads`, if given, gets those that are selected without `--container`.
 std::vector<Container> select_containers(const Options& options,
                                          std::vector<Container>* of_workloads = nullptr);
 
@@ -28,7 +38,8 @@ std::vector<Container> select_containers(const Options& options,
 std::vector<Container> select_checks(const Options& options);
 
 /// The first few of the containers' workloads or names, to choose from.
-std::string choices(const std::vector<Container>& containers, std::string Container::* member);
+std::string choices(const std::vector<Container>& containers,
+                    std::string (*name_of)(const Container&));
 
 /// What `to_probe` or one of its kin made, or else a `UsageError` that names the flags that help.
 template <class T>

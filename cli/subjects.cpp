@@ -89,10 +89,8 @@ Subject command_subject(const std::string& name, const std::vector<std::string>&
 
 Subject manifest_subject(const Container& container, const Check& check) {
   const std::string slot{to_string(check.slot)};
-  Subject subject{
-      .origin = {container.workload + '/' + container.name + ' ' + slot,
-                 {{"workload", container.workload}, {"container", container.name}, {"slot", slot}}},
-      .target = container.target};
+  Subject subject{.origin = {container.target.name + ' ' + slot, identify(container, check)},
+                  .target = container.target};
   if (is_hook(check.slot)) {
     subject.hook = resolved(to_hook(check));
     // As in the kubelet, only the grace period bounds a hook.

@@ -19,6 +19,8 @@ pk::Expected<std::string> read_small_file(const std::string& path);
 /// `text` without the blanks and line breaks around it.
 std::string_view trim(std::string_view text);
 
+bool is_variable_name(std::string_view name);
+
 /// Our own environment, with `variables` laid over it.
 pk::Variables over_environment(pk::Variables variables);
 
@@ -42,6 +44,6 @@ void note_lost_dollars(const Options& options, const pk::Variables& variables);
 void add_definition(pk::Variables& variables, std::string_view definition);
 
 /// Adds the definitions in a file. Messages name the line, and never show a value.
-void add_env_file(pk::Variables& variables, const std::string& path);
+void add_env_file(pk::Variables& variables, const std::string& path, EnvFormat format);
 
 }  // namespace agent

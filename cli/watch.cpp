@@ -33,6 +33,30 @@ std::string describe_attempt(const pk::AttemptReport& report) {
   return text + report.result.message;
 }
 
+struct TargetNames {
+  /// One for each container.
+  std::vector<std::string> unique{};
+  Endpoint::Aliases aliases{};
+};
+
+/// Namesakes are numbered. Those that a namespace tells apart answer to a number as well.
+TargetNames target_names(const std::vector<Container>& containers) {
+  using Counts = std::unordered_map<std::string, int>;
+  const auto numbered = [](const std::string& name, Counts& counts) {
+    const int count = ++counts[name];
+    return count == 1 ? name : name + '#' + std::to_string(count);
+  };
+  TargetNames names;
+  Counts qualified;
+  Counts plain;
+  for (const Container& container : containers) {
+    const std::string& name = names.unique.emplace_back(numbered(container.target.name, qualified));
+    std::string alias = numbered(container.workload + '/' + container.name, plain);
+    if (alias != name) names.aliases.emplace(std::move(alias), name);
+  }
+  return names;
+}
+
 class Watcher {
  public:
   explicit Watcher(const Options& options)
@@ -41,8 +65,9 @@ class Watcher {
         shows_table_(options.format == Format::text && Console::output().is_terminal()) {}
 
   int run() {
-    if (options_.listen) endpoint_.emplace(options_, monitor_);
-    for (const Container& container : containers_) add(container);
+    const TargetNames names = target_names(containers_);
+    if (options_.listen) endpoint_.emplace(options_, monitor_, names.aliases);
+    for (std::size_t i = 0; i < containers_.size(); ++i) add(containers_[i], names.unique[i]);
     // Only now, since a bad container must stop us before anything is told.
     for (const Container& container : containers_) {
       tell(container,
@@ -77,12 +102,9 @@ class Watcher {
     return options_.already_running ? pk::Start::already_running : pk::Start::now;
   }
 
-  void add(const Container& container) {
+  void add(const Container& container, const std::string& name) {
     pk::Probes probes = resolved(to_probes(container));
     tune(probes, options_);
-    // Workloads in different namespaces or files can be namesakes.
-    std::string name = container.target.name;
-    if (by_name_.contains(name)) name += '#' + std::to_string(++namesakes_[name] + 1);
     by_name_.emplace(name, &container);
     const auto added = monitor_.add(name, container.target, probes, start());
     if (!added) throw UsageError{added.error().message};
@@ -187,7 +209,6 @@ class Watcher {
   std::vector<Container> containers_;
   bool shows_table_;
   std::unordered_map<std::string, const Container*> by_name_;
-  std::unordered_map<std::string, int> namesakes_;
   std::unordered_map<std::string, Troubles> troubles_;
   std::unordered_set<std::string> failed_;
   LiveTable table_{Console::output()};

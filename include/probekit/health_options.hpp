@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -66,6 +67,9 @@ struct HealthServerOptions {
   /// Whether a target that is `TargetSnapshot::stale` fails its checks. By default it keeps its
   /// last verdict, and its line in a list only says how old that is.
   bool fail_stale = false;
+  /// Other names for checks and targets, each with the name that it stands for. They work in a
+  /// check's own path and in `?exclude=`, and are never listed. Default: none.
+  std::map<std::string, std::string, std::less<>> aliases{};
 };
 
 }  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

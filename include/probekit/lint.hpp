@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
 #include <istream>
 #include <string_view>
@@ -19,6 +20,8 @@ struct Findings {
   std::vector<Diagnostic> advice{};
   /// What was passed over or assumed, as in `Manifest::notes`.
   std::vector<Diagnostic> notes{};
+  /// How many Kubernetes objects, or parts of one, were read. With none, nothing was checked.
+  std::size_t objects = 0;
 };
 
 }  // namespace probekit::manifest
@@ -36,6 +39,13 @@ namespace probekit::manifest::inline PROBEKIT_ASIO_NAMESPACE {
 /// Checks a file.
 [[nodiscard]] PROBEKIT_DECL Findings lint_file(const std::filesystem::path& path,
                                                Options options = {});
+
+/// Checks files together, as `load_files` reads them.
+[[nodiscard]] PROBEKIT_DECL Findings lint_files(const std::vector<std::filesystem::path>& paths,
+                                                const Options& options = {});
+
+/// Every name that a piece of advice can have.
+[[nodiscard]] PROBEKIT_DECL std::vector<std::string_view> advice_names();
 
 }  // namespace probekit::manifest::inline PROBEKIT_ASIO_NAMESPACE
 

@@ -41,6 +41,12 @@ struct Manifest {
 [[nodiscard]] PROBEKIT_DECL Manifest load_file(const std::filesystem::path& path,
                                                Options options = {});
 
+/// Reads files as one manifest: a container finds ConfigMaps and Secrets in its own file first,
+/// then in the others. The path `-` is standard input. Diagnostics come file by file and give the
+/// path, not `Options::name`. An empty file among several is only noted.
+[[nodiscard]] PROBEKIT_DECL Manifest load_files(const std::vector<std::filesystem::path>& paths,
+                                                const Options& options = {});
+
 /// The probe that `check` describes. It fails if the check is unresolved, or is a sleep.
 [[nodiscard]] PROBEKIT_DECL Expected<Probe> to_probe(const Check& check);
 

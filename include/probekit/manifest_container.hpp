@@ -74,7 +74,8 @@ struct Container {
   std::string name{};
   /// The list that it is in.
   ContainerKind kind = ContainerKind::regular;
-  /// Its address, ports, environment and working directory. The name is `Kind/name/container`.
+  /// Its address, ports, environment and working directory. The name is `Kind/name/container`,
+  /// with `namespace/` before it if another namespace in the manifest has the same workload.
   /// The labels are the kubelet's: `namespace`, `pod`, `pod_uid` and `container`.
   Target target{};
   /// Its probes and hooks, in the order of `Slot`.

@@ -7,6 +7,8 @@
 #include <ostream>
 #include <string>
 #include <string_view>
+#include <tuple>
+#include <type_traits>
 #include <vector>
 
 #include <probekit/detail/util/text.hpp>
@@ -49,6 +51,25 @@ struct Diagnostic {
   std::string field{};
   /// The cause, for people. It holds no value from a Secret.
   std::string message{};
+  /// The stable name of a piece of advice, such as `unknown-port`. Empty for an error or a note.
+  std::string name{};
+  /// The object that it is in, as `Kind/name`. May be empty.
+  std::string workload{};
+  /// That object's namespace, if it states one.
+  std::string namespace_name{};
+  /// The template that Helm's `# Source:` comment gives for that object. May be empty.
+  std::string source{};
+
+  /// A structured binding takes `file`, `line`, `field` and `message`, however many members follow.
+  template <std::size_t index>
+  auto& get() noexcept {
+    return std::get<index>(std::tie(file, line, field, message));
+  }
+  /// The same, to read.
+  template <std::size_t index>
+  const auto& get() const noexcept {
+    return std::get<index>(std::tie(file, line, field, message));
+  }
 };
 
 /// One printable line: `file:line: field: message`, without the parts that are absent.
@@ -147,6 +168,17 @@ struct Options {
   /// The most bytes to read; zero refuses any input. Raising it raises the limits on memory and
   /// alias expansion in proportion.
   std::size_t max_size = default_max_size;
+  /// The names of advice that `lint` is not to give; see `advice_names`.
+  std::vector<std::string> ignored_advice{};
 };
 
 }  // namespace probekit::manifest
+
+/// See `Diagnostic::get`.
+template <>
+struct std::tuple_size<probekit::manifest::Diagnostic> : std::integral_constant<std::size_t, 4> {};
+
+/// See `Diagnostic::get`.
+template <std::size_t index>
+struct std::tuple_element<index, probekit::manifest::Diagnostic>
+    : std::conditional<index == 1, std::size_t, std::string> {};

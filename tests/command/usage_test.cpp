@@ -141,6 +141,14 @@ TEST_CASE("--env-file reads the ordinary spellings") {
       {R"(A='C:\new "x"')", R"(C:\new "x")"},
       {"A=\"one\r\ntwo\"\r\n", "one\ntwo"},
       {"A=first\nA=\n", ""},
+      {R"(A='chef\'s \'special\'' # note)", "chef's 'special'"},
+      {R"(A='C:\dir\')", R"(C:\dir\)"},
+      {R"(A='two\\')", R"(two\\)"},
+      {"X=1\nA: b=c\n", "b=c"},
+      {"A:'b c'", "b c"},
+      {"A:http://h/?q=1", "http://h/?q=1"},
+      {"A=b\nA:B=c\nGR\u00D6SSE=1\nx.y-z[0]=2", "b"},
+      {"X=1\nA=$X${X}$$", "$X${X}$$"},
   };
   for (const auto& [text, value] : cases) {
     CAPTURE(text);
@@ -149,6 +157,27 @@ TEST_CASE("--env-file reads the ordinary spellings") {
   }
   CHECK(check({"-v", "-e", "A=flag", "--env-file", dir / "env", "--", "printenv", "A"})["output"] ==
         "flag\n");
+}
+
+TEST_CASE("--env-format compose expands variables as Compose does") {
+  const support::TempDir dir;
+  const auto with = [&](const std::string& line) {
+    return check({"-v", "--env-file", dir.write("env", "PK_X=x\nPK_E=\n" + line), "--env-format",
+                  "compose", "--", "printenv", "A"});
+  };
+  for (const auto& [line, value] : std::vector<std::pair<std::string, std::string>>{
+           {"A=$PK_X-${PK_X}y$PK_NONE $$ $ $(B)", "x-xy $ $ $(B)"},
+           {"A='${PK_X}'", "${PK_X}"},
+           {R"(A="\${PK_X}\v${PK_X}")", "${PK_X}\vx"},
+           {"A=${PK_E:-a}${PK_E-b}${PK_NONE-c}${PK_E:+d}${PK_E+e}", "ace"},
+           {"A=${PK_NONE:-${PK_X:-${PK_NONE?}}}}", "x}"}}) {
+    CHECK(with(line)["output"] == value + '\n');
+  }
+  for (const std::string line : {"A=${PK_E:?sesame}", "A=${PK_X:-sesame", "A=${}", "A=${PK_X/a}"}) {
+    CHECK_THAT(with(line).errors, ContainsSubstring("env:3: ") && !ContainsSubstring("sesame"));
+  }
+  CHECK_THAT(check({"--env-file", dir.write("env", "A=${B}"), "--", "true"}).errors,
+             ContainsSubstring("env:1: ${...} stays as written"));
 }
 
 TEST_CASE("--env-file names the line that is not text") {
@@ -165,7 +194,7 @@ TEST_CASE("--env-file names the line that is not text") {
 TEST_CASE("--env-file refuses what it cannot read, by line and without the value") {
   const support::TempDir dir;
   for (const std::string line :
-       {"B: sesame", "B=\"sesame", "B='sesame'x", "=sesame", "B=\"sesame\\"}) {
+       {"B sesame", "B=\"sesame", "B='sesame'x", "=sesame", "B=\"sesame\\"}) {
     CAPTURE(line);
     const Outcome outcome = check({"--env-file", dir.write("env", "A=1\n" + line), "--", "true"});
     CHECK(outcome.status == 2);

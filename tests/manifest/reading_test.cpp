@@ -112,7 +112,7 @@ spec: {pod: {containers: [a, b]}}
   CHECK(manifest.containers.empty());
   CHECK(lines(manifest.notes) ==
         "manifest:6: spec.containers[0].livenessProbe: Prometheus/main is passed over: it holds "
-        "probes or hooks, but no pod template, and its kind is not \"Pod\"\n");
+        "probes or hooks, but no pod template or whole container\n");
 }
 
 TEST_CASE("Knative supplies a container's name, and its probes' port") {

@@ -24,16 +24,21 @@ inline std::optional<std::string> form_decode(std::string_view text) {
   return http::percent_decode(spaced);
 }
 
+inline std::string_view real_name(const Site& site, std::string_view name) {
+  const auto alias = site.options.aliases.find(name);
+  return alias == site.options.aliases.end() ? name : std::string_view{alias->second};
+}
+
 /// Like Go, it passes over a pair that it cannot decode.
-inline Query parse_query(std::string_view text) {
+inline Query parse_query(const Site& site, std::string_view text) {
   Query query;
   while (!text.empty()) {
     std::string_view pair = http::take_until(text, '&');
     const auto key = form_decode(http::take_until(pair, '='));
-    auto value = form_decode(pair);
+    const auto value = form_decode(pair);
     if (!key || !value) continue;
     if (*key == "verbose") query.verbose = true;
-    if (*key == "exclude") query.excluded.emplace(std::move(*value), false);
+    if (*key == "exclude") query.excluded.emplace(real_name(site, *value), false);
   }
   return query;
 }
@@ -56,8 +61,8 @@ inline Reply route(Site& site, std::string_view target) {
   const std::string_view endpoint = http::take_until(name, '/');
   if (endpoint != "livez" && endpoint != "readyz" && endpoint != "healthz") return not_found();
   const Question question = endpoint == "readyz" ? Question::ready : Question::live;
-  if (names_a_check) return run_one(site, question, name);
-  return {.step = CheckList{site, question, endpoint, parse_query(query)}};
+  if (names_a_check) return run_one(site, question, real_name(site, name));
+  return {.step = CheckList{site, question, endpoint, parse_query(site, query)}};
 }
 
 inline Reply reply_to(Site& site, const RequestReader& request) {

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include <probekit/detail/lint/commands.hpp>
+#include <probekit/detail/lint/requests.hpp>
 #include <probekit/detail/lint/shell_words.hpp>
 #include <probekit/detail/manifest/environment.hpp>
 #include <probekit/detail/manifest/spec.hpp>
@@ -26,9 +28,9 @@ class Adviser {
 
   void advise() {
     for (const CheckSpec& check : container_->checks) {
-      on_port(check);
+      RequestAdviser{*pod_, *container_, check, *report_}.advise();
+      CommandAdviser{check, [this](auto name) { return is_defined(name); }, *report_}.advise();
       on_timing(check);
-      on_missing_shell(check);
       if (options_->expansion_scope == ExpansionScope::all) continue;
       for_each_text(check, [&](const Text& text, const std::string& path) {
         on_references(check, text.value, member(check.where, path, text.line));
@@ -46,69 +48,28 @@ class Adviser {
            env_->unresolved.contains(name);
   }
 
-  void on_port(const CheckSpec& check) {
-    const bool is_tcp = check.action == ActionKind::tcp_socket;
-    if (is_tcp && is_hook(check.slot)) {
-      return report_->advise(member(check.where, "tcpSocket", check.where.line),
-                             "a tcpSocket hook passes validation but always fails; use exec, "
-                             "httpGet or sleep");
-    }
-    const std::string& name = check.port.name();
-    if (name.empty() || container_->ports.contains(name)) return;
-    std::string message =
-        "the container has no port named " + cite(name) + ", so this " +
-        (is_hook(check.slot) ? "hook always fails" : "probe never gets a verdict");
-    const auto& ports = container_->ports;
-    const auto nearest = std::min_element(ports.begin(), ports.end(), [&](auto& a, auto& b) {
-      return edit_distance(name, a.first) < edit_distance(name, b.first);
-    });
-    if (nearest != ports.end()) message += "; did you mean " + cite(nearest->first) + "?";
-    report_->advise(
-        member(check.where, is_tcp ? "tcpSocket.port" : "httpGet.port", check.port_line), message);
-  }
-
   void on_timing(const CheckSpec& check) {
     if (check.timeout > check.period) {
-      report_->advise(member(check.where, "timeoutSeconds", check.timeout_line),
+      report_->advise(Rule::timeout_longer_than_period,
+                      member(check.where, "timeoutSeconds", check.timeout_line),
                       "the timeout (" + seconds(check.timeout) + ") is longer than the period (" +
                           seconds(check.period) +
                           "); attempts never overlap, so a slow one delays the next");
     }
-    if (check.slot != Slot::pre_stop) return;
     const double sleep = command_sleep_seconds(check.command);
-    if (sleep <= 0 || sleep < pod_->grace) return;
+    if (sleep <= 0) return;
+    const Where where = member(check.where, "exec.command", check.command.front().line);
+    if (!is_hook(check.slot) && sleep >= check.timeout) {
+      report_->advise(Rule::sleep_longer_than_timeout, where,
+                      "the command sleeps for all of the timeout (" + seconds(check.timeout) +
+                          "), so it times out; raise timeoutSeconds");
+    }
+    if (check.slot != Slot::pre_stop || sleep < pod_->grace) return;
     const std::string verb = sleep > pod_->grace ? "outlasts" : "uses up";
-    report_->advise(member(check.where, "exec.command", check.command.front().line),
+    report_->advise(Rule::sleep_longer_than_grace, where,
                     "the sleep " + verb + " the grace period (" + seconds(pod_->grace) +
                         "), which leaves the process only 2s to stop; raise "
                         "terminationGracePeriodSeconds");
-  }
-
-  void on_missing_shell(const CheckSpec& check) {
-    const auto& command = check.command;
-    const auto any_word = [&](bool (*is)(std::string_view)) {
-      return std::any_of(command.begin(), command.end(),
-                         [is](const Text& word) { return is(word.value); });
-    };
-    if (any_word(is_shell)) return;
-    const bool interpreted = any_word(is_interpreter);
-    for (std::size_t i = 0; i < command.size() && report_->wants_advice(); ++i) {
-      const std::string_view word = command[i].value;
-      const auto variable = shell_variable(word, [&](auto name) { return is_defined(name); });
-      std::string fault;
-      if (i == 0 && contains(word, command.size() == 1 ? " " : " -")) {
-        fault = "this item, spaces and all, is taken as the program's name";
-      } else if (is_shell_operator(word)) {
-        fault = cite(word) + " reaches the program as an argument";
-      } else if (!interpreted && (contains(word, " | ") || contains(word, " && "))) {
-        fault = "the pipe or && reaches the program as text";
-      } else if (!variable.empty() && (!interpreted || is_defined(variable))) {
-        fault = "$" + shorten(variable) + " reaches the program as written";
-      }
-      if (fault.empty()) continue;
-      report_->advise(member(check.where, indexed("exec.command", i), command[i].line),
-                      "no shell runs this command, so " + fault + "; run it through sh -c");
-    }
   }
 
   /// What goes wrong with a defined `$(name)` in an exec probe; empty if nothing does.
@@ -135,6 +96,11 @@ class Adviser {
 
   void on_references(const CheckSpec& check, std::string_view text, const Where& where) {
     const bool is_exec = check.action == ActionKind::exec;
+    const auto variable = shell_variable(text, [this](auto name) { return is_defined(name); });
+    if (!is_exec && is_defined(variable)) {
+      report_->advise(Rule::unexpanded_variable, where,
+                      "$" + shorten(variable) + " stays as written: no shell expands this field");
+    }
     std::set<std::string_view> seen;
     for_each_reference(text, [&](std::string_view name) {
       if (!report_->wants_advice() || !is_defined(name) || !seen.insert(name).second) return;
@@ -143,7 +109,7 @@ class Adviser {
       if (is_exec && !is_hook(check.slot)) fault = exec_probe_fault(name);
       if (fault.empty()) return;
       if (is_exec) fault += "; write $" + shorten(name) + " in a script for sh -c instead";
-      report_->advise(where, reference(name) + " " + fault);
+      report_->advise(Rule::unexpanded_variable, where, reference(name) + " " + fault);
     });
   }
 
@@ -159,7 +125,8 @@ class Adviser {
       for_each_reference(*variable.value, [&](std::string_view name) {
         if (known.contains(name) || !declared_.contains(name) || !seen.insert(name).second) return;
         if (!report_->wants_advice() || options_->env.contains(name)) return;
-        report_->advise(member(container_->where, indexed("env", i) + ".value", variable.line),
+        report_->advise(Rule::unexpanded_variable,
+                        member(container_->where, indexed("env", i) + ".value", variable.line),
                         reference(name) + " stays as written: it is defined later in env");
       });
     }

@@ -3,27 +3,40 @@
 #include <filesystem>
 #include <istream>
 #include <string_view>
-#include <utility>
+#include <vector>
 
 #include <probekit/detail/lint/advice.hpp>
-#include <probekit/detail/manifest/environment.hpp>
-#include <probekit/detail/manifest/read_objects.hpp>
+#include <probekit/detail/manifest/inputs.hpp>
 #include <probekit/detail/yaml/input.hpp>
 #include <probekit/lint.hpp>
+
+namespace probekit::detail::manifest {
+
+inline probekit::manifest::Findings lint_inputs(Inputs inputs) {
+  inputs.for_each_container(
+      [](Input& input, const PodSpec& pod, const ContainerSpec& container, const Environment& env) {
+        Adviser{pod, container, env, input.options, input.report}.advise();
+      });
+  std::size_t objects = 0;
+  for (const Input& input : inputs) objects += input.objects;
+  return {inputs.take(&Report::errors), inputs.take(&Report::advice), inputs.take(&Report::notes),
+          objects};
+}
+
+}  // namespace probekit::detail::manifest
 
 namespace probekit::manifest::inline PROBEKIT_ASIO_NAMESPACE {
 
 Findings lint(std::string_view text, const Options& options) {
-  namespace impl = detail::manifest;
-  impl::Report report{options, impl::Purpose::lint};
-  impl::Contents contents = impl::read_contents(text, options, report);
-  impl::for_each_container(
-      contents, options, report,
-      [&](const impl::PodSpec& pod, impl::ContainerSpec& container, impl::Environment& env) {
-        impl::Adviser{pod, container, env, options, report}.advise();
-      });
-  report.sort();
-  return {std::move(report.errors), std::move(report.advice), std::move(report.notes)};
+  return detail::manifest::lint_inputs({text, options, detail::manifest::Purpose::lint});
+}
+
+Findings lint_files(const std::vector<std::filesystem::path>& paths, const Options& options) {
+  return detail::manifest::lint_inputs({paths, options, detail::manifest::Purpose::lint});
+}
+
+std::vector<std::string_view> advice_names() {
+  return {detail::manifest::rule_names.begin(), detail::manifest::rule_names.end()};
 }
 
 Findings lint(std::istream& input, const Options& options) {

@@ -39,6 +39,83 @@ inline bool is_shell_operator(std::string_view word) {
          word.starts_with(">/") || word.starts_with("2>/");
 }
 
+/// A word that only a shell knows: no image has a program of that name.
+inline bool is_shell_builtin(std::string_view word) {
+  return is_one_of(word, {"exit", "source", ".", ":", "!", "export", "exec", "eval", "set", "if",
+                          "for", "while", "until", "[[", "trap", "cd"});
+}
+
+/// True if one pair of quotes holds all of `word`.
+inline bool is_quoted(std::string_view word) {
+  return word.size() > 2 && (word[0] == '"' || word[0] == '\'') &&
+         word.find(word[0], 1) == word.size() - 1;
+}
+
+/// Backquotes, or a `$(...)` that can be no variable.
+inline bool substitutes_command(std::string_view word) {
+  if (std::count(word.begin(), word.end(), '`') >= 2) return true;
+  const std::size_t open = word.find("$(");
+  const std::size_t close = word.find(')', open);
+  if (close == std::string_view::npos) return false;
+  const std::string_view inner = word.substr(open + 2, close - open - 2);
+  return contains(inner, " ") || is_one_of(inner, {"hostname", "pwd", "whoami"});
+}
+
+/// As in `-p 6379`. Not `-e SELECT 1` or `-c code`, whose value may well begin with a blank.
+inline bool joins_option_and_value(std::string_view word) {
+  const std::string_view option = word.substr(0, word.find(' '));
+  return option.size() > 1 && option.size() + 1 < word.size() && option.starts_with('-') &&
+         is_made_of(option, "-") && !is_one_of(option, {"-e", "-c"});
+}
+
+/// Whether a script may read the arguments that follow it.
+inline bool uses_parameters(std::string_view script) {
+  for (auto at = script.find('$'); at != std::string_view::npos; at = script.find('$', at + 1)) {
+    const std::string_view name = script.substr(at + (script.substr(at, 2) == "${" ? 2 : 1), 1);
+    if (!name.empty() && contains("0123456789@*#", name)) return true;
+  }
+  return contains(script, "getopts") || script.starts_with(". ") || script.starts_with("source ");
+}
+
+/// True for several words, unless they look like one path with a space in it.
+inline bool reads_as_command_line(std::string_view text) {
+  const std::size_t blank = text.find_first_of(" \t\n");
+  if (blank == std::string_view::npos) return false;
+  return !text.starts_with('/') || !text.ends_with(".sh") || contains(text, ".sh ") ||
+         contains(text, " /") || contains(text, " -");
+}
+
+/// How a command calls a POSIX shell.
+struct ShellCall {
+  /// The first word after the shell's options; the number of words if there is none.
+  std::size_t script = 0;
+  /// With `-c` that word is the script itself, and otherwise its file.
+  bool is_inline = false;
+};
+
+inline std::optional<ShellCall> find_shell_call(const std::vector<std::string_view>& words) {
+  const auto shell = std::find_if(words.begin(), words.end(), [](std::string_view word) {
+    return !contains(word, " ") &&
+           is_one_of(base_name(word), {"sh", "bash", "ash", "dash", "ksh", "zsh"});
+  });
+  if (shell == words.end()) return std::nullopt;
+  const bool wrapped = is_one_of(
+      base_name(words[0]),
+      {"env", "timeout", "nice", "nohup", "busybox", "sudo", "gosu", "su-exec", "chroot", "tini"});
+  if (shell != words.begin() && !wrapped) return std::nullopt;
+  ShellCall call{.script = static_cast<std::size_t>(shell - words.begin()) + 1};
+  while (call.script < words.size()) {
+    const std::string_view word = words[call.script];
+    if ((!word.starts_with('-') && !word.starts_with('+')) || contains(word, " ")) break;
+    const bool is_long = word.starts_with("--");
+    const bool has_value =
+        is_long ? is_one_of(word, {"--rcfile", "--init-file"}) : contains(lower_case(word), "o");
+    call.is_inline = call.is_inline || (!is_long && contains(word, "c"));
+    call.script = std::min(call.script + (has_value ? 2 : 1), words.size());
+  }
+  return call;
+}
+
 /// The first `${NAME}` or `$NAME` in `word`, where the name is in capitals or `is_defined`.
 template <class IsDefined>
 std::string_view shell_variable(std::string_view word, IsDefined is_defined) {
@@ -115,13 +192,10 @@ inline double command_sleep_seconds(const std::vector<Text>& command) {
   std::vector<std::string_view> words;
   words.reserve(command.size());
   for (const Text& word : command) words.emplace_back(word.value);
-  if (words.empty() || !is_shell(words[0])) return sleep_seconds(words);
-  for (std::size_t i = 1; i + 1 < words.size() && words[i].starts_with('-'); ++i) {
-    if (!words[i].starts_with("--") && contains(words[i], "c")) {
-      return script_sleep_seconds(words[i + 1]);
-    }
-  }
-  return 0;
+  const auto call = is_shell(words.empty() ? "" : words[0]) ? find_shell_call(words) : std::nullopt;
+  if (!call) return sleep_seconds(words);
+  const bool has_script = call->is_inline && call->script < words.size();
+  return has_script ? script_sleep_seconds(words[call->script]) : 0;
 }
 
 }  // namespace probekit::detail::manifest

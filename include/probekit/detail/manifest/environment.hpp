@@ -204,21 +204,4 @@ class EnvironmentBuilder {
   Environment env_;
 };
 
-using OnContainer = std::function<void(const PodSpec&, ContainerSpec&, Environment&)>;
-
-/// Hands over each container with its environment, and lets go of each pod in turn.
-inline void for_each_container(Contents& contents, const Options& options, Report& report,
-                               const OnContainer& visit) {
-  Sources sources{contents, options};
-  for (; !contents.pods.empty(); contents.pods.pop_front()) {
-    PodSpec& pod = contents.pods.front();
-    for (ContainerSpec& container : pod.containers) {
-      Environment env = EnvironmentBuilder{pod, container, sources, options, report}.build();
-      if (report.stopped()) return;
-      visit(pod, container, env);
-    }
-    report.refund(pod.cost);
-  }
-}
-
 }  // namespace probekit::detail::manifest

@@ -2,7 +2,9 @@
 
 #include <filesystem>
 #include <istream>
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -10,32 +12,56 @@
 #include <vector>
 
 #include <probekit/detail/manifest/assemble.hpp>
-#include <probekit/detail/manifest/environment.hpp>
 #include <probekit/detail/manifest/identity.hpp>
-#include <probekit/detail/manifest/read_objects.hpp>
+#include <probekit/detail/manifest/inputs.hpp>
 #include <probekit/detail/yaml/input.hpp>
 #include <probekit/manifest.hpp>
+
+namespace probekit::detail::manifest::inline PROBEKIT_ASIO_NAMESPACE {
+
+/// Puts the namespace before the name of each target whose workload is in several.
+inline void qualify_namesakes(std::vector<Container>& containers) {
+  std::map<std::string_view, std::set<std::string_view>> spaces;
+  for (const Container& container : containers) {
+    spaces[container.workload].insert(container.target.labels.at("namespace"));
+  }
+  for (Container& container : containers) {
+    if (spaces[container.workload].size() == 1) continue;
+    container.target.name.insert(0, container.target.labels.at("namespace") + '/');
+  }
+}
+
+inline probekit::manifest::Manifest load_inputs(Inputs inputs) {
+  std::size_t count = 0;
+  for (Input& input : inputs) count += afford_containers(input.contents, input.report);
+  probekit::manifest::Manifest loaded;
+  loaded.containers.reserve(count);
+  std::size_t pods = 0;
+  inputs.for_each_container(
+      [&](Input& input, const PodSpec& pod, ContainerSpec& container, Environment& env) {
+        if (!input.report.errors.empty()) return;
+        loaded.containers.push_back(
+            Assembler{pod, container, env, input.options, input.report}.assemble());
+        if (&container == pod.containers.data()) ++pods;
+        loaded.containers.back().pod_index = pods - 1;
+      });
+  loaded.errors = inputs.take(&Report::errors);
+  loaded.notes = inputs.take(&Report::notes);
+  if (!loaded) loaded.containers = std::vector<Container>{};
+  qualify_namesakes(loaded.containers);
+  return loaded;
+}
+
+}  // namespace probekit::detail::manifest::inline PROBEKIT_ASIO_NAMESPACE
 
 namespace probekit::manifest::inline PROBEKIT_ASIO_NAMESPACE {
 
 Manifest load(std::string_view text, const Options& options) {
-  namespace impl = detail::manifest;
-  impl::Report report{options, impl::Purpose::load};
-  impl::Contents contents = impl::read_contents(text, options, report);
-  std::vector<Container> containers;
-  containers.reserve(impl::afford_containers(contents, report));
-  std::size_t pods = 0;
-  impl::for_each_container(
-      contents, options, report,
-      [&](const impl::PodSpec& pod, impl::ContainerSpec& container, impl::Environment& env) {
-        if (!report.errors.empty()) return;
-        containers.push_back(impl::Assembler{pod, container, env, options, report}.assemble());
-        if (&container == pod.containers.data()) ++pods;
-        containers.back().pod_index = pods - 1;
-      });
-  if (!report.errors.empty()) containers = std::vector<Container>{};
-  report.sort();
-  return {std::move(containers), std::move(report.errors), std::move(report.notes)};
+  return detail::manifest::load_inputs({text, options, detail::manifest::Purpose::load});
+}
+
+Manifest load_files(const std::vector<std::filesystem::path>& paths, const Options& options) {
+  return detail::manifest::load_inputs({paths, options, detail::manifest::Purpose::load});
 }
 
 Manifest load(std::istream& input, const Options& options) {

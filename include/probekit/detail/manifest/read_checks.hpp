@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -13,6 +14,7 @@
 #include <probekit/detail/manifest/spelling.hpp>
 #include <probekit/detail/util/words.hpp>
 #include <probekit/detail/yaml/field.hpp>
+#include <probekit/duration.hpp>
 
 // Kubernetes' defaults and validation for probes and hooks.
 namespace probekit::detail::manifest {
@@ -106,13 +108,26 @@ inline void read_tcp_socket(const Field& tcp, CheckSpec& check) {
 
 inline void read_grpc(const Field& grpc, CheckSpec& check) {
   const Field port = grpc["port"];
+  check.port_line = port.line();
   if (!keeps_default_port(port, check)) check.port = read_port_number(port);
   check.service = grpc["service"].text();
   check.tls = grpc["mode"].choice({"Plaintext", "TLS"}) == "TLS";
 }
 
+/// Advises on a count of seconds that reads as milliseconds. Whole hours are taken at their word.
+inline void advise_on_unit(const Field& field) {
+  const int count = parse_number<int>(field.node().text()).value_or(0);
+  const bool whole_hours = count % 3600 == 0 && count <= 86'400;
+  if (count < 1000 || count % 500 != 0 || whole_hours) return;
+  field.report().advise(Rule::milliseconds, field.where(),
+                        "this is in seconds, so it means " +
+                            format_duration(std::chrono::seconds{count}) + ", not " +
+                            format_duration(std::chrono::milliseconds{count}));
+}
+
 inline void read_sleep(const Field& sleep, CheckSpec& check) {
   check.sleep = sleep["seconds"].seconds().value_or(0);
+  advise_on_unit(sleep["seconds"]);
 }
 
 struct ActionReader {
@@ -167,6 +182,9 @@ inline void read_probe_numbers(const Field& probe, CheckSpec& check) {
   read_count(probe["periodSeconds"], check.period);
   read_count(probe["successThreshold"], check.success_threshold);
   read_count(probe["failureThreshold"], check.failure_threshold);
+  for (const std::string_view name : vocabulary(Place::probe).fields) {
+    if (name.ends_with("Seconds")) advise_on_unit(probe[name]);
+  }
   if (check.slot != Slot::readiness && check.success_threshold != 1) {
     probe["successThreshold"].invalid("must be 1");
   }

@@ -1,22 +1,22 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include <probekit/detail/manifest/read_pod.hpp>
+#include <probekit/detail/manifest/kubectl_types.hpp>
+#include <probekit/detail/manifest/read_data.hpp>
+#include <probekit/detail/manifest/read_workload.hpp>
+#include <probekit/detail/manifest/recognise.hpp>
 #include <probekit/detail/manifest/search.hpp>
 #include <probekit/detail/manifest/spec.hpp>
-#include <probekit/detail/tls/base64.hpp>
 #include <probekit/detail/yaml/field.hpp>
-#include <probekit/detail/yaml/input.hpp>
-#include <probekit/detail/yaml/parser.hpp>
 #include <probekit/detail/yaml/tree_builder.hpp>
-#include <probekit/file.hpp>
 
 namespace probekit::detail::manifest {
 
@@ -28,38 +28,52 @@ class ObjectReader {
 
   void read(const Object& object) {
     const Field field{object.node, {object.node.line(), object.path}, *report_};
+    const std::size_t before = objects_;
     read(field, object.list_kind, object.items_before);
+    report_->settle_deferred(objects_ > before);
+    report_->enter({});
+    if (object.path.empty()) passed_over_ = {};
+    if (object.node.is_list() && object.path.empty() && for_kubectl_) {
+      report_->refused_by_kubectl(field.where(), "a plain list; make it the items of a List");
+    }
   }
 
   bool saw_anything() const noexcept { return saw_anything_; }
+  /// How many objects, or parts of one, were read.
+  std::size_t objects() const noexcept { return objects_; }
+  /// True once an object has had an `apiVersion`. Without any, the input is only for us.
+  bool is_for_kubectl() const noexcept { return for_kubectl_; }
 
  private:
-  /// What an object calls itself.
-  struct Identity {
-    std::string kind;
-    std::string name;
-    std::string namespace_name;
-
-    std::string workload() const { return name.empty() ? kind : kind + "/" + name; }
-  };
-
   // The tree's depth bounds the recursion through lists of lists.
   void read(const Field& object, std::string_view list_kind, std::size_t items_before) {
     if (!object.present() || report_->stopped()) return;
     saw_anything_ = true;
+    report_->enter({});
     const Node& node = object.node();
     if (node.is_list()) return read_items(object, {}, items_before);
-    if (node.is_scalar() || node.is_template()) {
-      return object.error("not a Kubernetes object: a map with a kind was expected");
-    }
-    std::string_view kind = object["kind"].loose_string();
+    if (node.is_scalar() || node.is_template()) return object.error(not_an_object("plain text"));
+    std::string_view kind =
+        node.has("apiVersion") ? object["kind"].loose_string() : node["kind"].str();
     if (node["items"].is_list()) return read_items(object["items"], kind, items_before);
-    if (kind.empty() && list_kind.ends_with("List")) {
-      kind = list_kind.substr(0, list_kind.rfind("List"));
+    const bool inherits = kind.empty() && list_kind.ends_with("List");
+    if (inherits) kind = list_kind.substr(0, list_kind.rfind("List"));
+    const std::string_view other =
+        kind.empty() ? describe_other_file(node, options_->name) : describe_tool_file(node, kind);
+    if (!other.empty()) return pass_over(object, other);
+    const Fragment fragment = kind.empty() ? fragment_of(node) : Fragment::object;
+    if (fragment == Fragment::none) return pass_over(object, describe_unknown(node));
+    ++objects_;
+    WorkloadReader reader{object, kind, *options_, *contents_};
+    if (fragment != Fragment::object) return reader.read_fragment(fragment);
+    reader.enter();
+    if (kind == "ConfigMap" || kind == "Secret") {
+      keep_data(object, kind == "Secret");
+    } else {
+      reader.read();
     }
-    if (kind == "ConfigMap" || kind == "Secret") return read_data(object, kind);
-    if (kind.empty() && read_bare(object)) return;
-    read_workload(object, kind);
+    advise_on_metadata(object["metadata"]);
+    if (!inherits) advise_on_type(object, kind);
   }
 
   void read_items(const Field& list, std::string_view kind, std::size_t items_before) {
@@ -69,144 +83,41 @@ class ObjectReader {
     }
   }
 
-  static Identity identify(const Node& object, std::string_view kind) {
-    const Node metadata = object["metadata"];
-    return {shorten(kind), shorten(metadata[metadata.has("name") ? "name" : "generateName"].str()),
-            shorten(metadata["namespace"].str())};
+  /// One note serves a list's items, if they are alike.
+  void pass_over(const Field& object, std::string_view description) {
+    if (description == an_error_message) return object.error(not_an_object(description));
+    if (std::exchange(passed_over_, description) == description) return;
+    const auto check = first_check(object, {});
+    report_->note(check.value_or(object.where()), concat({"passed over: this is ", description}));
   }
 
-  static Dialect dialect_of(const Node& object, std::string_view kind) {
-    if (object["apiVersion"].str().starts_with("serving.knative.dev/")) return Dialect::knative;
-    const bool built_in =
-        is_one_of(kind, {"Pod", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job",
-                         "CronJob", "ReplicationController", "PodTemplate"});
-    return built_in ? Dialect::kubernetes : Dialect::custom;
-  }
-
-  /// Adds a pod with these names, which `fill(PodSpec&)` completes.
-  template <class Fill>
-  void add_pod(const Identity& identity, std::size_t line, Fill fill) {
-    const std::size_t before = report_->spent();
-    PodSpec pod{.workload = identity.workload(),
-                .name = identity.name,
-                .namespace_name = identity.namespace_name};
-    fill(pod);
-    const std::size_t names = (2 * pod.workload.size()) + pod.namespace_name.size();
-    report_->spend(sizeof pod + names + pod.uid.size(), line);
-    pod.cost = report_->spent() - before;
-    contents_->pods.push_back(std::move(pod));
-  }
-
-  bool read_bare(const Field& object) {
-    const Node& node = object.node();
-    const Field no_spec{{}, object.where(), *report_};
-    if (node.has("spec")) return false;
-    if (node.has("containers")) {
-      add_pod({"Pod", {}, {}}, object.line(),
-              [&](PodSpec& pod) { PodReader{pod, {}, object}.read_spec(); });
-      advise_on_strays(object, containers_in(node));
-    } else if (looks_like_container(node)) {
-      add_pod({"Container", shorten(node["name"].str()), {}}, object.line(),
-              [&](PodSpec& pod) { PodReader{pod, {}, no_spec}.read_bare_container(object); });
-      advise_on_strays(object, {node.id()});
-    } else if (looks_like_check(node)) {
-      add_pod({"Probe", {}, {}}, object.line(), [&](PodSpec& pod) {
-        PodReader{pod, {}, no_spec}.read_bare_check(object, options_->bare_slot);
-      });
-    } else {
-      return false;
-    }
-    return true;
-  }
-
-  void read_workload(const Field& object, std::string_view kind) {
-    Identity identity = identify(object.node(), kind);
-    const Field spec = object["spec"];
-    const bool is_pod = kind == "Pod" || (kind.empty() && spec.node().has("containers"));
-    if (kind.empty()) identity.kind = is_pod ? "Pod" : "Object";
-    const Dialect dialect = dialect_of(object.node(), identity.kind);
-    const bool built_in = dialect == Dialect::kubernetes;
-    const bool spec_is_pod = is_pod || (dialect == Dialect::knative && kind == "Revision");
-    std::set<std::uint32_t> containers;
-    bool found = false;
-    const auto on_pod = [&](const Node& metadata, const Field& pod_spec) {
-      if (!std::exchange(found, true)) check_names(object["metadata"]);
-      add_pod(identity, object.line(), [&](PodSpec& pod) {
-        pod.dialect = dialect;
-        if (is_pod) pod.uid = shorten(metadata["uid"].str());
-        PodReader{pod, metadata, pod_spec}.read_spec();
-      });
-      if (!built_in) return advise_on_strays(pod_spec, containers_in(pod_spec.node()));
-      containers.merge(containers_in(pod_spec.node()));
-    };
-    if (built_in && !spec.expect_map()) return;
-    if (spec_is_pod && has_any(spec.node(), {"containers", "initContainers"})) {
-      on_pod(object.node()["metadata"], spec);
-    } else if (kind != "CustomResourceDefinition") {
-      find_pod_templates(object, {}, on_pod);
-    }
-    if (!found) note_passed_over(object, identity);
-    if (built_in) advise_on_strays(object, containers);
-  }
-
-  static void check_names(const Field& metadata) {
-    if (!metadata.expect_map()) return;
-    metadata["name"].loose_string();
-    metadata["namespace"].loose_string();
-  }
-
-  void note_passed_over(const Field& object, const Identity& identity) {
-    bool noted = false;
-    find_checks(object, [&](const Field& check, const Node&) {
-      if (std::exchange(noted, true)) return;
-      std::string message =
-          (identity.kind == "Object" ? "an object with no kind" : identity.workload()) +
-          " is passed over: it holds probes or hooks, but no pod template";
-      if (identity.kind != "Pod" && object.node()["spec"].has("containers")) {
-        message += ", and its kind is not \"Pod\"";
-      }
-      report_->note(check.where(), std::move(message));
-    });
-  }
-
-  std::set<std::uint32_t> containers_in(const Node& spec) const {
-    std::set<std::uint32_t> ids;
-    if (!report_->wants_advice()) return ids;
-    for (const std::string_view key : {"initContainers", "containers", "ephemeralContainers"}) {
-      const Node list = spec[key];
-      for (std::size_t i = 0; i < list.items(); ++i) ids.insert(list.item(i).id());
-    }
-    return ids;
-  }
-
-  /// Advises on probes that an indentation slip has moved out of `containers`.
-  void advise_on_strays(const Field& root, const std::set<std::uint32_t>& containers) {
-    if (!report_->wants_advice()) return;
-    find_checks(root, [&](const Field& check, const Node& holder) {
-      if (containers.contains(holder.id())) return;
-      report_->advise(check.where(), "never runs here; it belongs directly in a container");
-    });
-  }
-
-  void read_data(const Field& object, std::string_view kind) {
+  void keep_data(const Field& object, bool is_secret) {
     constexpr std::size_t object_size = 256;
-    const Identity identity = identify(object.node(), kind);
-    const std::size_t names = identity.name.size() + identity.namespace_name.size();
-    if (!report_->spend(object_size + names, object.line())) return;
-    const bool is_secret = kind == "Secret";
-    DataObjects& objects = is_secret ? contents_->secrets : contents_->config_maps;
-    Data& data = objects[identity.name][identity.namespace_name];
-    data.clear();
-    for (const std::string_view member : {"data", "stringData"}) {
-      const Node map = is_secret || member == "data" ? object.node()[member] : Node{};
-      for (std::size_t i = 0; i < map.entries(); ++i) {
-        const Node value = map.value(i);
-        if (!report_->keep(map.key(i).text(), value.line())) return;
-        if (!report_->keep(value.text(), value.line())) return;
-        std::optional<std::string>& entry = data[std::string{map.key(i).text()}];
-        entry =
-            is_secret && member == "data" ? decode_base64(value.str()) : std::string{value.str()};
-        if (!value.is_scalar()) entry.reset();
+    const std::string name = name_of(object.node());
+    const std::string space = shorten(object.node()["metadata"]["namespace"].str());
+    if (!report_->spend(object_size + name.size() + space.size(), object.line())) return;
+    (is_secret ? contents_->secrets : contents_->config_maps)[name][space] =
+        read_data(object, is_secret);
+  }
+
+  void advise_on_type(const Field& object, std::string_view kind) {
+    const std::string_view version = object.node()["apiVersion"].str();
+    for_kubectl_ = for_kubectl_ || !version.empty();
+    if (!report_->wants_advice()) return;
+    if (!for_kubectl_) {
+      return report_->note(object.where(), "has no apiVersion, so kubectl would refuse it");
+    }
+    if (version.empty() || kind.empty()) {
+      return report_->refused_by_kubectl(
+          object.where(), kind.empty() ? "an object with no kind" : "an object with no apiVersion");
+    }
+    for (const auto& [right, group] : built_in_kinds) {
+      if (contains(version, ".") || !equals_ignoring_case(kind, right)) continue;
+      if (kind != right) {
+        report_->refused_by_kubectl(object["kind"].where(), concat({"this kind; write ", right}));
+      } else if (!version.starts_with(group) && !version.starts_with("extensions/")) {
+        report_->refused_by_kubectl(object["apiVersion"].where(),
+                                    concat({"this version of a ", right, "; write ", group}));
       }
     }
   }
@@ -214,21 +125,10 @@ class ObjectReader {
   const Options* options_;
   Report* report_;
   Contents* contents_;
+  std::string_view passed_over_;
+  std::size_t objects_ = 0;
   bool saw_anything_ = false;
+  bool for_kubectl_ = false;
 };
-
-/// Parses and validates the whole input.
-inline Contents read_contents(std::string_view bytes, const Options& options, Report& report) {
-  Contents contents;
-  if (bytes.size() > options.max_size) report.stop({}, input_too_large(options));
-  const auto decoded = decode_text(!report.stopped() && is_utf16(bytes) ? bytes : "");
-  if (!decoded) report.stop({decoded.error().line}, undecodable);
-  if (report.stopped()) return contents;
-  ObjectReader reader{options, report, contents};
-  TreeBuilder builder{Limits{options}, report, [&](const Object& object) { reader.read(object); }};
-  Parser{decoded->empty() ? bytes : *decoded, report, builder}.run();  // UTF-8 is not copied
-  if (!reader.saw_anything()) report.stop({}, "is empty: it holds no object");
-  return contents;
-}
 
 }  // namespace probekit::detail::manifest

@@ -25,8 +25,9 @@ inline std::uint16_t read_container_port(const Field& port, ContainerSpec& conta
   if (!port.expect_map()) return 0;
   const std::uint16_t number = read_port_number(port["containerPort"]);
   const Field host_port = port["hostPort"];
-  if (host_port.int32().value_or(0) != 0) read_port_number(host_port);
-  port["protocol"].choice({"TCP", "UDP", "SCTP"});
+  PortSpec& declared = container.declared_ports.emplace_back(PortSpec{.number = number});
+  if (host_port.int32().value_or(0) != 0) declared.on_host = read_port_number(host_port);
+  declared.tcp = is_one_of(port["protocol"].choice({"TCP", "UDP", "SCTP"}), {"", "TCP"});
   const Field field = port["name"];
   const std::string_view name = field.string().value_or("");
   if (name.empty()) return number;
@@ -121,10 +122,7 @@ class PodReader {
         facts_(metadata, spec.node()) {}
 
   void read_spec() {
-    const Field grace = spec_["terminationGracePeriodSeconds"];
-    if (grace.present()) pod_->grace = grace.seconds().value_or(pod_->grace);
-    if (pod_->grace < 0) pod_->grace = 1;
-    run_ = read_pod_run_settings(spec_);
+    read_pod_settings();
     const Field init = spec_["initContainers"];
     const Field regular = spec_["containers"];
     alone_ = regular.node().items() == 1;
@@ -139,6 +137,11 @@ class PodReader {
     if (reserve(1)) read_container(field, {.name = "container"});
   }
 
+  void read_embedded(const Field& field, ContainerSpec container) {
+    read_pod_settings();
+    if (reserve(1)) read_container(field, std::move(container));
+  }
+
   void read_bare_check(const Field& field, Slot slot) {
     if (!reserve(1)) return;
     ContainerSpec container{.name = "container", .where = field.where()};
@@ -147,6 +150,14 @@ class PodReader {
   }
 
  private:
+  void read_pod_settings() {
+    const Field grace = spec_["terminationGracePeriodSeconds"];
+    if (grace.present()) pod_->grace = grace.seconds().value_or(pod_->grace);
+    if (pod_->grace < 0) pod_->grace = 1;
+    advise_on_unit(grace);
+    run_ = read_pod_run_settings(spec_);
+  }
+
   bool reserve(std::size_t count) {
     if (!spec_.report().spend(count * sizeof(ContainerSpec), spec_.line())) return false;
     pod_->containers.reserve(count);
@@ -188,12 +199,13 @@ class PodReader {
                   ContainerSpec& container) const {
     const Field probe = parent[name];
     const Node& node = probe.node();
-    const bool is_patch = pod_->dialect == Dialect::custom && !parent.node().has("image") &&
-                          node.is_map() && !node.is_template() && !has_action(node);
+    const bool may_patch = pod_->dialect == Dialect::embedded ||
+                           (pod_->dialect == Dialect::custom && !parent.node().has("image"));
+    const bool is_patch = may_patch && node.is_map() && !node.is_template() && !has_action(node);
     if (!is_patch) return read_check(probe, slot, *pod_, container);
     check_spelling(probe, Place::probe);
     probe.report().note(probe.where(),
-                        "passed over: with no handler and no image, it can only adjust a probe "
+                        "passed over: with no handler, it can only adjust a probe "
                         "that an operator makes");
   }
 

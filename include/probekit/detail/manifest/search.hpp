@@ -2,15 +2,18 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
 #include <probekit/detail/manifest/spelling.hpp>
 #include <probekit/detail/yaml/field.hpp>
 
-// Finds pod templates and probes in objects of any kind. The tree's depth bounds the recursion.
+// Finds pods, containers and probes in objects of any kind. The tree's depth bounds the recursion.
 namespace probekit::detail::manifest {
 
 inline bool has_any(const Node& map, Words names) {
@@ -23,7 +26,8 @@ inline bool has_action(const Node& map) {
 
 inline bool looks_like_container(const Node& map) {
   return has_any(map, {"livenessProbe", "readinessProbe", "startupProbe", "lifecycle"}) ||
-         (map.has("name") && has_any(map, {"image", "command", "env", "ports"}));
+         (map.has("name") && (map.has("image") || map["command"].is_list() ||
+                              map["env"].is_list() || map["ports"].is_list()));
 }
 
 inline bool looks_like_check(const Node& map) {
@@ -61,23 +65,48 @@ inline bool is_pod_spec(const Node& spec, std::string_view key) {
   return containers.items() > 0 && containers.item(0).is_map();
 }
 
-using OnPod = std::function<void(const Node& metadata, const Field& spec)>;
-
-/// A pod template stands under a key such as `template` or `podSpec`. A custom kind's own
-/// `spec.containers` is not one: operators take that as a patch to containers that they make.
-inline void find_pod_templates(const Field& field, std::string_view key, const OnPod& on_pod) {
-  const Node& node = field.node();
-  const std::string name = lower_case(key.substr(0, max_quoted_size));
-  if (node.is_map() && (contains(name, "template") || contains(name, "pod"))) {
-    if (is_pod_spec(node["spec"], key)) return on_pod(node["metadata"], field["spec"]);
-    if (is_pod_spec(node, key)) return on_pod({}, field);
-    if (key == "template" && node["spec"].is_template()) field["spec"].expect_map();
-  }
-  if (node.is_template() && key == "template") field.expect_map();
-  for_each_collection(field, key, [&](const Field& child, std::string_view child_key) {
-    find_pod_templates(child, child_key, on_pod);
-  });
+inline bool has_runnable_check(const Node& map) {
+  const auto is_hook_handler = [](const Node& hook) {
+    return has_action(hook) || hook.has("sleep");
+  };
+  return has_action(map["livenessProbe"]) || has_action(map["readinessProbe"]) ||
+         has_action(map["startupProbe"]) || is_hook_handler(map["lifecycle"]["postStart"]) ||
+         is_hook_handler(map["lifecycle"]["preStop"]);
 }
+
+/// A container that needs nothing from an operator. `key` is in lower case.
+inline bool is_whole_container(const Node& map, std::string_view key) {
+  if (map["image"].type() != Type::string) return false;
+  return has_runnable_check(map) || key.ends_with("container") ||
+         (map.has("name") &&
+          (key.ends_with("containers") || is_one_of(key, {"sidecars", "steps"})));
+}
+
+/// Finds pod templates, which stand under a key such as `template` or `podSpec`, and whole
+/// containers outside them. A custom kind's own `spec.containers` is no template: many operators
+/// take that as a patch to containers that they make.
+struct Finder {
+  std::function<void(const Field& metadata, const Field& spec)> on_pod{};
+  /// May be empty.
+  std::function<void(const Field& container, std::string_view key, const Field& holder)>
+      on_container{};
+
+  /// `holder` is the nearest map around `field`.
+  void search(const Field& field, std::string_view key, const Field& holder) const {
+    const Node& node = field.node();
+    const std::string name = lower_case(key.substr(0, max_quoted_size));
+    if (node.is_map() && (contains(name, "template") || contains(name, "pod"))) {
+      if (is_pod_spec(node["spec"], key)) return on_pod(field["metadata"], field["spec"]);
+      if (is_pod_spec(node, key)) return on_pod({{}, field.where(), field.report()}, field);
+      if (key == "template" && node["spec"].is_template()) field["spec"].expect_map();
+    }
+    if (node.is_template() && key == "template") field.expect_map();
+    if (on_container && is_whole_container(node, name)) on_container(field, key, holder);
+    for_each_collection(field, key, [&](const Field& child, std::string_view child_key) {
+      search(child, child_key, node.is_map() ? field : holder);
+    });
+  }
+};
 
 /// True for a probe or `lifecycle`, as opposed to a schema or an option of the same name.
 inline bool is_check(std::string_view key, const Node& value) {
@@ -91,11 +120,22 @@ inline bool is_check(std::string_view key, const Node& value) {
 
 using OnCheck = std::function<void(const Field& check, const Node& holder)>;
 
-inline void find_checks(const Field& field, const OnCheck& on_check) {
+using NodeSet = std::set<std::uint32_t>;
+
+inline void find_checks(const Field& field, const NodeSet& skipped, const OnCheck& on_check) {
   for_each_collection(field, {}, [&](const Field& child, std::string_view key) {
+    if (skipped.contains(child.node().id())) return;
     if (is_check(key, child.node())) return on_check(child, field.node());
-    find_checks(child, on_check);
+    find_checks(child, skipped, on_check);
   });
+}
+
+inline std::optional<Where> first_check(const Field& field, const NodeSet& skipped) {
+  std::optional<Where> first;
+  find_checks(field, skipped, [&](const Field& check, const Node&) {
+    if (!first) first = check.where();
+  });
+  return first;
 }
 
 }  // namespace probekit::detail::manifest

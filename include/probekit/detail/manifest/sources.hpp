@@ -8,6 +8,7 @@
 #include <string_view>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include <probekit/detail/manifest/spec.hpp>
 #include <probekit/detail/os/posix/machine.hpp>
@@ -37,13 +38,17 @@ class Sources {
   /// A value; nothing if an optional source is absent; or why it is unresolved.
   using Value = Expected<std::optional<std::string>>;
 
-  Sources(const Contents& contents, const Options& options)
-      : contents_(&contents), options_(&options) {}
+  /// `contents` is searched first, then `all` the inputs, of which a later one wins.
+  Sources(const Contents& contents, const std::vector<const Contents*>& all, const Options& options)
+      : contents_(&contents), all_(&all), options_(&options) {}
 
   const Data* object(const EnvSpec& spec, const PodSpec& pod, const ContainerSpec& container) {
     const bool is_secret = spec.source == EnvSource::secret;
-    const DataObjects& objects = is_secret ? contents_->secrets : contents_->config_maps;
-    if (const Data* data = in_input(objects, spec.object, pod)) return data;
+    const auto objects = is_secret ? &Contents::secrets : &Contents::config_maps;
+    if (const Data* data = in_input(contents_->*objects, spec.object, pod)) return data;
+    for (auto other = all_->rbegin(); other != all_->rend(); ++other) {
+      if (const Data* data = in_input((*other)->*objects, spec.object, pod)) return data;
+    }
     if (!options_->resolver.object) return nullptr;
     const auto [entry, is_new] = resolved_.try_emplace({is_secret, namespace_of(pod), spec.object});
     std::optional<Data>& data = entry->second;
@@ -143,6 +148,7 @@ class Sources {
   }
 
   const Contents* contents_;
+  const std::vector<const Contents*>* all_;
   const Options* options_;
   Machine machine_;
   std::map<std::tuple<bool, std::string, std::string>, std::optional<Data>> resolved_;

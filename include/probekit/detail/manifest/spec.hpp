@@ -88,11 +88,19 @@ struct RunSettings {
   std::optional<Diagnostic> fault{};
 };
 
+/// An entry of `ports`.
+struct PortSpec {
+  std::uint16_t number = 0;
+  std::uint16_t on_host = 0;
+  bool tcp = true;
+};
+
 struct ContainerSpec {
   std::string name{};
   Where where{};
   std::vector<CheckSpec> checks{};
   std::map<std::string, std::uint16_t, std::less<>> ports{};
+  std::vector<PortSpec> declared_ports{};
   std::vector<EnvSpec> env_from{};
   std::vector<EnvSpec> env{};
   std::vector<std::string> command{};
@@ -116,6 +124,8 @@ enum class Dialect : std::uint8_t {
   knative,
   /// Any other custom kind. A container with no image is a patch to one that its operator makes.
   custom,
+  /// A custom kind's container outside any pod template. It may be a patch even with an image.
+  embedded,
 };
 
 struct PodSpec {
@@ -130,6 +140,10 @@ struct PodSpec {
   std::vector<ContainerSpec> containers{};
   /// What `Report::spend` was told of it.
   std::size_t cost = 0;
+  /// The advice that an annotation switches off.
+  RuleSet ignored{};
+  /// It is known not to share the node's network.
+  bool own_network = false;
 };
 
 /// A ConfigMap's or Secret's data. A value that cannot be read is empty.

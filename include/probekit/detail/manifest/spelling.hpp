@@ -141,13 +141,14 @@ inline void check_spelling(const Field& map, Place place) {
     const std::string_view name = node.key(i).text();
     if (here.has(name)) {
       if (i >= node.merged_entries() && !seen.insert(name).second) {
-        report.advise(map.entry(i).where(), "is given twice, and only the last one counts");
+        report.advise(Rule::duplicate_field, map.entry(i).where(),
+                      "is given twice, and only the last one counts");
       }
     } else if (place != Place::container || concerns_probes(name)) {
       const std::string hint = remedy(name, here);
-      report.advise(map.entry(i).where(), cite(name) + " is not a field of " +
-                                              std::string{here.description} +
-                                              (hint.empty() ? "" : "; ") + hint);
+      report.advise(Rule::unknown_field, map.entry(i).where(),
+                    cite(name) + " is not a field of " + std::string{here.description} +
+                        (hint.empty() ? "" : "; ") + hint);
     }
   }
 }

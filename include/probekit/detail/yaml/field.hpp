@@ -71,11 +71,13 @@ class Field {
   /// False, with an error, if it is neither a map nor null.
   bool expect_map() const { return expect(Type::map, "a map"); }
 
-  /// Calls `visit(Field)` for each item of a list.
+  /// Calls `visit(Field)` for each item of a list, but for the directives of a kustomize patch.
   template <class Visit>
   void for_each_item(Visit visit) const {
     if (!expect(Type::list, "a list")) return;
-    for (std::size_t i = 0; i < node_.items() && !report_->stopped(); ++i) visit(item(i));
+    for (std::size_t i = 0; i < node_.items() && !report_->stopped(); ++i) {
+      if (!node_.item(i).has("$patch")) visit(item(i));
+    }
   }
 
   std::optional<std::string_view> string() const {
@@ -168,9 +170,19 @@ class Field {
     } else if (value > most || value < -most - 1) {
       invalid("must fit in " + std::string{bits} + " bits");
     } else {
+      advise_on_octal(value);
       return value;
     }
     return std::nullopt;
+  }
+
+  void advise_on_octal(double value) const {
+    const auto decimal = parse_number<std::int64_t>(node_.text());
+    if (!decimal || !node_.text().starts_with('0') || value >= static_cast<double>(*decimal))
+      return;
+    report_->advise(Rule::octal_number, where_,
+                    "the leading zero makes it octal, so it means " +
+                        std::to_string(static_cast<std::int64_t>(value)));
   }
 
   Node node_;

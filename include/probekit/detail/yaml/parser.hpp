@@ -77,21 +77,71 @@ class Parser {
       case YAML_ALIAS_EVENT:
         return builder_->alias(view(event_.data.alias.anchor));
       case YAML_SEQUENCE_START_EVENT:
+        enter(event_.data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE);
         return builder_->open(Tree::Shape::list, view(event_.data.sequence_start.anchor));
       case YAML_MAPPING_START_EVENT:
+        enter(event_.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE);
         return builder_->open(Tree::Shape::map, view(event_.data.mapping_start.anchor));
       case YAML_SEQUENCE_END_EVENT:
       case YAML_MAPPING_END_EVENT:
+        if (flow_depth_ > 0) --flow_depth_;
         return builder_->close();
       default:
         return;
     }
   }
 
+  void enter(bool flow) noexcept { flow_depth_ += flow ? 1U : 0U; }
+
+  /// A scalar's text, with what `Source` put in taken out again.
+  std::string restore(std::string_view text, bool has_escapes) {
+    std::string restored;
+    while (!text.empty() && !report_->stopped()) {
+      const std::string_view c = take_character(text);
+      if (c == stand_in::bad_byte) {
+        report_->stop({line_of_bad_byte()}, undecodable);
+      } else if (c != stand_in::backslash) {
+        restored += c == stand_in::colon ? ":" : c;
+      } else if (!has_escapes) {
+        restored += '\\';
+      } else if (text.starts_with('/') && !contains(text, concat({c, "/"}))) {
+        builder_->refused_by_kubectl("the escape \\/ in YAML; write /");
+      }
+    }
+    return restored;
+  }
+
+  std::size_t line_of_bad_byte() const {
+    std::size_t found = event_.start_mark.line + 1;
+    for_each_line(bytes_, [&](std::size_t number, std::string_view line, std::size_t) {
+      if (number < found || !contains(line, stand_in::bad_byte)) return true;
+      found = number;
+      return false;
+    });
+    return found - added_lines();
+  }
+
+  void advise_on_scalar(std::string_view text, std::string_view tag, bool plain) {
+    if (plain && flow_depth_ > 0 && contains(text, "?")) {
+      builder_->refused_by_kubectl("an unquoted ? within { } or [ ]; put the value in quotes");
+    }
+    if ((is_one_of(tag, {YAML_INT_TAG, YAML_FLOAT_TAG}) && plain_type(text) != Type::number) ||
+        (tag == YAML_BOOL_TAG && plain_type(text) != Type::boolean) ||
+        (tag == YAML_NULL_TAG && plain_type(text) != Type::null)) {
+      builder_->refused_by_kubectl("a value that is not of its tag's type");
+    }
+  }
+
   void scalar() {
     const auto& data = event_.data.scalar;
-    const std::string_view text{reinterpret_cast<const char*>(data.value), data.length};
+    std::string_view text{reinterpret_cast<const char*>(data.value), data.length};
+    std::string restored;
+    if (source_.has_stand_ins() && contains(text, stand_in::prefix)) {
+      restored = restore(text, data.style == YAML_DOUBLE_QUOTED_SCALAR_STYLE);
+      text = restored;
+    }
     const std::string_view tag = view(data.tag);
+    if (report_->wants_advice()) advise_on_scalar(text, tag, data.style == YAML_PLAIN_SCALAR_STYLE);
     if (tag == "tag:yaml.org,2002:binary") {
       const auto decoded = decode_base64(text);
       if (!decoded) return report_->stop({line_}, "a !!binary value is not valid base64");
@@ -133,6 +183,7 @@ class Parser {
   yaml_event_t event_{};
   std::size_t read_since_event_ = 0;
   std::size_t documents_ = 0;
+  std::size_t flow_depth_ = 0;
   std::size_t line_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <map>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 
 #include <probekit/detail/util/text.hpp>
 #include <probekit/detail/yaml/limits.hpp>
+#include <probekit/detail/yaml/rules.hpp>
 
 namespace probekit::detail::manifest {
 
@@ -54,11 +56,35 @@ inline std::string shorten(std::string_view text) {
 
 inline std::string cite(std::string_view text) { return quote(shorten(text)); }
 
+/// Moves `list` to the end of `sorted`, in line order.
+inline void sort_by_line(std::vector<Diagnostic> list, std::vector<Diagnostic>& sorted) {
+  // Not std::stable_sort, on which clang warns with libstdc++ 12.
+  std::multimap<std::size_t, Diagnostic*> by_line;
+  for (Diagnostic& entry : list) by_line.emplace(entry.line, &entry);
+  for (const auto& entry : by_line) sorted.push_back(std::move(*entry.second));
+}
+
+/// The object that findings are about.
+struct Subject {
+  std::string workload{};
+  std::string namespace_name{};
+  RuleSet ignored{};
+};
+
 /// Gathers diagnostics, and keeps count of the memory that loading holds on to.
 class Report {
  public:
   Report(const Options& options, Purpose purpose)
-      : file_(input_name(options)), limit_(Limits{options}.kept), purpose_(purpose) {}
+      : file_(input_name(options)), limit_(Limits{options}.kept), purpose_(purpose) {
+    for (const std::string& name : options.ignored_advice) add_rule(ignored_, name);
+  }
+
+  void enter(Subject subject) { subject_ = std::move(subject); }
+
+  /// Names the template that the lines from `line` on came from.
+  void set_source(std::size_t line, std::string_view name) {
+    if (keep(name, line)) sources_.emplace(line, shorten(name));
+  }
 
   Diagnostic describe(const Where& where, std::string message) const {
     return {file_, where.line, where.field, std::move(message)};
@@ -70,8 +96,27 @@ class Report {
     stopped_ = errors.size() > max_diagnostics;
   }
 
-  void advise(const Where& where, std::string message) {
-    if (wants_advice()) add(advice, where, std::move(message));
+  void advise(Rule rule, const Where& where, std::string message) {
+    const auto index = static_cast<std::size_t>(rule);
+    if (!wants_advice() || ignored_[index] || subject_.ignored[index]) return;
+    add(advice, where, std::move(message));
+    advice.back().name = rule_names.at(index);
+  }
+
+  void refused_by_kubectl(const Where& where, std::string_view what) {
+    advise(Rule::kubectl_refuses, where, concat({"kubectl refuses ", what}));
+  }
+
+  /// Advice from parsing, which waits until it is known what object it is in.
+  void defer(Rule rule, Where where, std::string message) {
+    if (!wants_advice() || deferred_.size() > max_diagnostics) return;
+    deferred_.push_back({rule, std::move(where), std::move(message)});
+  }
+
+  void settle_deferred(bool applies) {
+    for (Deferred& entry : std::exchange(deferred_, {})) {
+      if (applies) advise(entry.rule, entry.where, std::move(entry.message));
+    }
   }
 
   void note(const Where& where, std::string message) { add(notes, where, std::move(message)); }
@@ -108,27 +153,24 @@ class Report {
 
   std::size_t spent() const noexcept { return spent_; }
 
-  void sort() {
-    for (auto* list : {&errors, &advice, &notes}) {
-      // Not std::stable_sort, on which clang warns with libstdc++ 12.
-      std::multimap<std::size_t, Diagnostic> by_line;
-      for (Diagnostic& entry : *list) {
-        const std::size_t line = entry.line;
-        by_line.emplace(line, std::move(entry));
-      }
-      list->clear();
-      for (auto& entry : by_line) list->push_back(std::move(entry.second));
-    }
-  }
-
   std::vector<Diagnostic> errors;
   std::vector<Diagnostic> advice;
   std::vector<Diagnostic> notes;
 
  private:
+  struct Deferred {
+    Rule rule;
+    Where where;
+    std::string message;
+  };
+
   void add(std::vector<Diagnostic>& list, const Where& where, std::string message) const {
     if (list.size() < max_diagnostics) {
-      list.push_back(describe(where, std::move(message)));
+      Diagnostic& entry = list.emplace_back(describe(where, std::move(message)));
+      entry.workload = subject_.workload;
+      entry.namespace_name = subject_.namespace_name;
+      const auto next = sources_.upper_bound(where.line);
+      if (next != sources_.begin()) entry.source = std::prev(next)->second;
     } else if (list.size() == max_diagnostics) {
       list.push_back(describe({where.line}, "only the first " + std::to_string(max_diagnostics) +
                                                 " findings of this sort are listed"));
@@ -136,6 +178,10 @@ class Report {
   }
 
   std::string file_;
+  Subject subject_;
+  RuleSet ignored_;
+  std::map<std::size_t, std::string> sources_;
+  std::vector<Deferred> deferred_;
   std::size_t limit_;
   std::size_t spent_ = 0;
   Purpose purpose_;

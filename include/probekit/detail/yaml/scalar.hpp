@@ -29,7 +29,8 @@ inline bool means_false(std::string_view text) {
                    {"false", "False", "FALSE", "no", "No", "NO", "n", "N", "off", "Off", "OFF"});
 }
 
-inline std::optional<double> unsigned_value(std::string_view text) {
+/// A number with no sign and no underscores. One in base 2, 8 or 16 may be at most `most`.
+inline std::optional<double> unsigned_value(std::string_view text, std::uint64_t most) {
   if (text.empty() || (!is_digit(text.front()) && text.front() != '.')) return std::nullopt;
   if (text.size() > 1 && text.front() == '0') {
     const char mark = to_lower(text[1]);
@@ -37,29 +38,34 @@ inline std::optional<double> unsigned_value(std::string_view text) {
     if (mark == 'b') base = 2;
     const auto whole =
         parse_number<std::uint64_t>(text.substr(base != 8 || mark == 'o' ? 2 : 1), base);
-    if (whole) return static_cast<double>(*whole);
+    if (whole && *whole <= most) return static_cast<double>(*whole);
   }
   double value = 0;
   const char* const last = std::to_address(text.end());
   const auto [stop, error] = std::from_chars(std::to_address(text.begin()), last, value);
-  if (error != std::errc{} || stop != last) return std::nullopt;
+  // Go reads what is too small as zero, and what is too large as no number.
+  const bool too_small = error == std::errc::result_out_of_range && contains(text, "-");
+  if ((error != std::errc{} && !too_small) || stop != last) return std::nullopt;
   return value;
 }
 
+/// Infinity and not-a-number, which JSON cannot hold.
+inline bool is_not_finite(std::string_view text) {
+  const bool has_sign = text.starts_with('-') || text.starts_with('+');
+  return is_one_of(text, {".nan", ".NaN", ".NAN"}) ||
+         is_one_of(text.substr(has_sign ? 1 : 0), {".inf", ".Inf", ".INF"});
+}
+
 inline std::optional<double> number_value(std::string_view text) {
-  if (text.empty()) return std::nullopt;
+  if (text.empty() || text.starts_with("._")) return std::nullopt;
   const bool negative = text.front() == '-';
-  if (negative || text.front() == '+') {
-    text.remove_prefix(1);
-  } else if (!is_digit(text.front()) && text.front() != '.') {
-    return std::nullopt;
-  }
-  if (is_one_of(text, {".inf", ".Inf", ".INF", ".nan", ".NaN", ".NAN"})) {
-    return std::numeric_limits<double>::infinity();
-  }
-  std::string digits{text};
+  const bool has_sign = negative || text.front() == '+';
+  if (!has_sign && !is_digit(text.front()) && text.front() != '.') return std::nullopt;
+  if (is_not_finite(text)) return std::numeric_limits<double>::infinity();
+  std::string digits{text.substr(has_sign ? 1 : 0)};
   std::erase(digits, '_');
-  const auto value = unsigned_value(digits);
+  const auto value =
+      unsigned_value(digits, std::numeric_limits<std::uint64_t>::max() >> (has_sign ? 1U : 0U));
   return value && negative ? -*value : value;
 }
 

@@ -77,6 +77,7 @@ inline std::string_view slip_in(std::string_view line) {
   if (contains(line.substr(0, line.size() - text.size()), "\t")) {
     return "indent with spaces, not tabs";
   }
+  if (contains(line, stand_in::bad_byte)) return "save it as UTF-8";
   if (contains(line, "\xC2\xA0")) return "replace the no-break space with a plain one";
   return {};
 }

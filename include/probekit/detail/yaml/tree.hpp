@@ -22,6 +22,7 @@ struct Tree {
     /// How many of a map's entries come from merge keys. They stand first, so its own win.
     std::uint32_t merged = 0;
     Shape shape = Shape::plain;
+    bool anchored = false;
   };
 
   std::size_t bytes() const noexcept {
@@ -50,6 +51,7 @@ class Node {
   bool is_list() const noexcept { return cell_.shape == Tree::Shape::list; }
   bool is_scalar() const noexcept { return !is_map() && !is_list(); }
   bool is_null() const { return text().size() <= 4 && type() == Type::null; }
+  bool is_anchored() const noexcept { return cell_.anchored; }
   std::size_t line() const noexcept { return cell_.line; }
   std::uint32_t id() const noexcept { return id_; }
 

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include <probekit/detail/yaml/key_advice.hpp>
 #include <probekit/detail/yaml/limits.hpp>
 #include <probekit/detail/yaml/report.hpp>
 #include <probekit/detail/yaml/tree.hpp>
@@ -41,12 +42,20 @@ class TreeBuilder {
   /// Sets the line of the events that follow.
   void at(std::size_t line) noexcept { line_ = line; }
 
+  /// Advises on the value that comes next.
+  void refused_by_kubectl(std::string_view what) {
+    report_->defer(Rule::kubectl_refuses, here(), concat({"kubectl refuses ", what}));
+  }
+
   void scalar(std::string_view text, Tree::Shape shape, std::string_view anchor) {
     const Tree::Cell cell{.first = narrow(tree_.text.size()),
                           .size = narrow(text.size()),
                           .line = narrow(line_),
                           .shape = shape};
     if (!fits(text.size())) return;
+    if (shape == Tree::Shape::plain && text.size() <= 5 && is_not_finite(text)) {
+      refused_by_kubectl("an infinite or undefined number; put it in quotes");
+    }
     tree_.text += text;
     complete(cell, {.weight = sizeof cell + text.size()}, anchor);
   }
@@ -61,17 +70,18 @@ class TreeBuilder {
   }
 
   void close() {
-    const Frame frame = std::move(frames_.back());
-    frames_.pop_back();
-    if (stream_ && frames_.size() < stream_->depth) stream_.reset();
+    const Frame frame = frames_.back();
     Tree::Cell cell{
         .first = narrow(tree_.links.size()), .line = narrow(frame.line), .shape = frame.shape};
     if (frame.shape == Tree::Shape::map) {
       link_entries(frame.first, cell);
+      if (report_->wants_advice()) advise_on_keys(frame.first);
     } else {
       for (std::size_t i = frame.first; i < pending_.size(); ++i) link(pending_[i]);
     }
     pending_.resize(frame.first);
+    frames_.pop_back();
+    if (stream_ && frames_.size() < stream_->depth) stream_.reset();
     cell.size = narrow(tree_.links.size() - cell.first);
     if (!fits(0)) return;
     complete(cell, {.weight = frame.extent.weight + sizeof cell, .height = frame.extent.height + 1},
@@ -163,6 +173,35 @@ class TreeBuilder {
     }
   }
 
+  /// The place of the value that comes next.
+  Where here() const {
+    Where where{line_};
+    for (std::size_t i = 0; i < frames_.size() && report_->wants_advice(); ++i) {
+      const std::size_t end = i + 1 < frames_.size() ? frames_[i + 1].first : pending_.size();
+      const std::size_t count = end - frames_[i].first;
+      if (frames_[i].shape == Tree::Shape::list) {
+        const bool streamed = stream_ && stream_->depth == i + 1;
+        where.field = indexed(where.field, count + (streamed ? handed_over_ : 0));
+      } else if (count % 2 == 1) {
+        where = member(where, Node{tree_, pending_[end - 1]}.text(), line_);
+      }
+    }
+    return where;
+  }
+
+  void advise_on_keys(std::size_t first) {
+    KeyAdviser adviser{*report_, [this] { return here(); }};
+    for (std::size_t i = first; i + 1 < pending_.size(); i += 2) {
+      const Node key{tree_, pending_[i]};
+      const Node value{tree_, pending_[i + 1]};
+      if (is_merge_key(pending_[i])) {
+        adviser.on_merge(key, value);
+      } else {
+        adviser.on_entry(key, value);
+      }
+    }
+  }
+
   void merge(const Node& map) {
     if (!map.is_map()) return report_->stop({map.line()}, "<< takes a map or a list of maps");
     for (std::size_t i = 0; i < map.entries(); ++i) {
@@ -174,6 +213,7 @@ class TreeBuilder {
   void complete(const Tree::Cell& cell, Extent extent, std::string_view anchor) {
     extent.id = narrow(tree_.cells.size());
     tree_.cells.push_back(cell);
+    tree_.cells.back().anchored = !anchor.empty();
     if (!anchor.empty()) define(anchor, extent);
     attach(extent);
   }

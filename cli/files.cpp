@@ -1,0 +1,75 @@
+#include "files.hpp"
+
+#include <glob.h>
+
+#include <algorithm>
+#include <memory>
+#include <system_error>
+
+#include "console.hpp"
+#include "flags.hpp"
+
+namespace agent {
+namespace {
+
+namespace fs = std::filesystem;
+using Paths = std::vector<fs::path>;
+
+void add_folder(const fs::path& folder, bool recursive, Paths& paths) {
+  std::error_code error;
+  std::vector<fs::directory_entry> entries;
+  for (fs::directory_iterator entry{folder, error}, end; entry != end; entry.increment(error)) {
+    entries.push_back(*entry);
+  }
+  if (error) throw UsageError{"cannot read " + folder.string() + ": " + error.message()};
+  std::sort(entries.begin(), entries.end());
+  bool skipped = false;
+  for (const fs::directory_entry& entry : entries) {
+    const fs::path extension = entry.path().extension();
+    // A mounted ConfigMap keeps a second copy of its files in a folder named `..` and a date.
+    if (entry.path().filename().string().starts_with("..")) continue;
+    if (!entry.is_directory(error)) {
+      if (extension == ".yaml" || extension == ".yml" || extension == ".json") {
+        paths.push_back(entry.path());
+      }
+    } else if (!recursive) {
+      skipped = true;
+    } else if (!entry.is_symlink(error)) {
+      add_folder(entry.path(), recursive, paths);
+    }
+  }
+  if (skipped) say("note: the folders in " + folder.string() + " are read only with --recursive");
+}
+
+void add_path(const std::string& name, bool recursive, Paths& paths) {
+  std::error_code error;
+  if (name == "-" || !fs::is_directory(name, error)) return paths.push_back(name);
+  const std::size_t before = paths.size();
+  add_folder(name, recursive, paths);
+  if (paths.size() == before) say("note: " + name + " holds no .yaml, .yml or .json file");
+}
+
+/// What a word stands for. One that matches nothing is left for the loader to report.
+std::vector<std::string> names_in(const std::string& word) {
+  std::error_code error;
+  if (word == "-" || fs::exists(word, error)) return {word};
+  glob_t found{};
+  const std::unique_ptr<glob_t, void (*)(glob_t*)> owner{&found, &::globfree};
+  if (::glob(word.c_str(), 0, nullptr, &found) == 0) {
+    return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
+  }
+  return word.find(',') == std::string::npos ? std::vector{word} : read_list(word);
+}
+
+}  // namespace
+
+std::vector<fs::path> manifest_paths(const ManifestFlags& flags) {
+  Paths paths;
+  for (const std::string& word : flags.files) {
+    for (const std::string& name : names_in(word)) add_path(name, flags.recursive, paths);
+  }
+  if (paths.empty()) throw UsageError{"found no file to read"};
+  return paths;
+}
+
+}  // namespace agent
