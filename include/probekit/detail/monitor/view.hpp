@@ -38,7 +38,7 @@ class View {
   /// None unless the monitor is a group's.
   [[nodiscard]] std::optional<GroupState> group() const {
     std::optional<GroupState> state;
-    read([&](const Engine& engine, const Lock&) { state = engine.group(); });
+    engine_.use([&](const Engine& engine, const Lock&) { state = engine.group(); });
     return state;
   }
 
