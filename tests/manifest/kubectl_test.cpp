@@ -73,6 +73,7 @@ TEST_CASE("lint says where kubectl refuses what we read, or reads it otherwise")
       {pod_head + "    command: ls", refuses, 8},
       {plain_pod + "metadata: {labels: {v: 1}}", refuses, 11},
       {plain_pod + "kind: pod", refuses, 11},
+      {"apiVersion: apps/v1\nkind: Deploymnet", refuses, 2},
       {plain_pod + "apiVersion: apps/v1", refuses, 11},
       {plain_pod + "---\nkind: Service", refuses, 12},
       {"%YAML 1.1\n---\n" + plain_pod, refuses, 1},

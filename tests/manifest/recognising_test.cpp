@@ -33,6 +33,7 @@ TEST_CASE("YAML that is no manifest is passed over by name") {
       {"name: ci\non: push\nenv: {A: 1}\njobs: {a: {steps: []}}", "CI workflow"},
       {"stages: [test]\ntest: {script: [make]}", "CI workflow"},
       {"apiVersion: v1\nkind: Config\nclusters: []", "kubeconfig"},
+      {"message: It was deleted.\nsubject: a", "no kind"},
       {"- {op: add, path: /a}\n- {op: add, path: /b}", "JSON patch"},
       {"apiVersion: v1\nmetadata: {name: a}", "no kind"},
   }));
@@ -47,6 +48,7 @@ TEST_CASE("YAML that is no manifest is passed over by name") {
 
 TEST_CASE("a values file that holds only a probe is known by its name") {
   CHECK(loaded(grpc_probe, {.name = "chart/values-prod.yaml"}).containers.empty());
+  CHECK(mf::lint("kind: DaemonSet", {.name = "ci/a-values.yaml"}).objects == 0);
   CHECK(loaded(grpc_probe, {.name = "values/probe.yaml"}).containers.size() == 1);
 }
 
@@ -84,7 +86,8 @@ TEST_CASE("a whole container is found in any custom kind") {
 
 TEST_CASE("a custom kind's patches and patterns refuse nothing, but its containers are checked") {
   for (const std::string fields :
-       {"livenessProbe: {failureThreshold: 9}",
+       {"livenessProbe: {failureThreshold: 9}", "livenessProbe: {httpGet: {path: /}}",
+        "livenessProbe: {tcpSocket: {port: $(params.port)}}",
         "ports: [{containerPort: '!22'}], livenessProbe: {periodSeconds: '>0'}"}) {
     const std::string text = custom_kind("{containers: [{name: a, image: i, " + fields + "}]}");
     CHECK(listing(text).empty());

@@ -1,10 +1,6 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <cstddef>
-#include <cstdint>
-#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -58,8 +54,8 @@ class ObjectReader {
     if (node["items"].is_list()) return read_items(object["items"], kind, items_before);
     const bool inherits = kind.empty() && list_kind.ends_with("List");
     if (inherits) kind = list_kind.substr(0, list_kind.rfind("List"));
-    const std::string_view other =
-        kind.empty() ? describe_other_file(node, options_->name) : describe_tool_file(node, kind);
+    const std::string_view other = kind.empty() ? describe_other_file(node, options_->name)
+                                                : describe_tool_file(node, kind, options_->name);
     if (!other.empty()) return pass_over(object, other);
     const Fragment fragment = kind.empty() ? fragment_of(node) : Fragment::object;
     if (fragment == Fragment::none) return pass_over(object, describe_unknown(node));
@@ -100,6 +96,12 @@ class ObjectReader {
         read_data(object, is_secret);
   }
 
+  /// Kubernetes' own groups have no two kinds that are this close.
+  static bool resembles(std::string_view kind, std::string_view right) {
+    return kind.size() <= right.size() + 2 &&
+           edit_distance(lower_case(kind), lower_case(right)) <= (right.size() > 3 ? 2U : 1U);
+  }
+
   void advise_on_type(const Field& object, std::string_view kind) {
     const std::string_view version = object.node()["apiVersion"].str();
     for_kubectl_ = for_kubectl_ || !version.empty();
@@ -112,7 +114,7 @@ class ObjectReader {
           object.where(), kind.empty() ? "an object with no kind" : "an object with no apiVersion");
     }
     for (const auto& [right, group] : built_in_kinds) {
-      if (contains(version, ".") || !equals_ignoring_case(kind, right)) continue;
+      if (contains(version, ".") || !resembles(kind, right)) continue;
       if (kind != right) {
         report_->refused_by_kubectl(object["kind"].where(), concat({"this kind; write ", right}));
       } else if (!version.starts_with(group) && !version.starts_with("extensions/")) {

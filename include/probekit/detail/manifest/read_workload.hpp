@@ -181,14 +181,15 @@ class WorkloadReader {
           moved(container),
           {.name = name.empty() ? "container" : shorten(name), .init = key == "initContainers"});
     };
-    if (!has_runnable_check(container.node())) {
+    const Node& node = container.node();
+    if (!node.has("name") || !has_runnable_check(node) || leaves_port_open(node)) {
       // It may be a pattern, or follow a schema of its own: that is no reason to refuse the file.
       Report trial{*options_, Purpose::load};
       PodSpec pod;
       fill(pod, trial);
       if (!trial.errors.empty()) return;
     }
-    mark_read(container.node());
+    mark_read(node);
     add_pod([&](PodSpec& pod) { fill(pod, *report_); });
   }
 

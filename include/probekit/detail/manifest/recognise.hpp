@@ -15,6 +15,8 @@
 namespace probekit::detail::manifest {
 
 inline constexpr std::string_view an_error_message = "an error message";
+inline constexpr std::string_view a_kustomization =
+    "a kustomization; give what kubectl kustomize makes of it";
 inline constexpr std::string_view a_values_file = "a Helm values file";
 
 inline bool starts_with_any(std::string_view text, Words starts) {
@@ -136,8 +138,7 @@ inline Fragment fragment_of(const Node& map) {
 
 inline bool has_chart_settings(const Node& map) {
   for (std::size_t i = 0; i < map.entries(); ++i) {
-    if (is_chart_setting(map.key(i).text()) || map.value(i).has("enabled")) return true;
-    if (has_chart_shapes(map.value(i))) return true;
+    if (is_chart_setting(map.key(i).text()) || has_chart_shapes(map.value(i))) return true;
   }
   return has_chart_shapes(map);
 }
@@ -155,19 +156,25 @@ inline bool is_compose_file(const Node& map) {
   return false;
 }
 
+/// A values file may hold nothing but a container's fields, or a `kind`. Then only its name tells.
+inline bool is_named_as_values(std::string_view file) {
+  return contains(file.substr(file.find_last_of("/\\") + 1), "values");
+}
+
 /// The files that have a `kind`, yet are not for a cluster; empty for any other.
-inline std::string_view describe_tool_file(const Node& map, std::string_view kind) {
+inline std::string_view describe_tool_file(const Node& map, std::string_view kind,
+                                           std::string_view file) {
   const std::string_view version = map["apiVersion"].str();
   if (version.starts_with("kustomize.config.k8s.io/") ||
       (version.empty() && kind == "Kustomization")) {
-    return "a kustomization; give what kubectl kustomize makes of it";
+    return a_kustomization;
   }
   if (version.starts_with("skaffold/")) return "a Skaffold configuration";
   if (kind == "Config" && mentions(map, {"clusters", "contexts"})) return "a kubeconfig";
   if (kind == "Status" && map["status"].str() == "Failure") return an_error_message;
   if (mentions(map, {"apiVersion", "metadata", "spec"})) return {};
   if (kind == "pipeline") return "a CI workflow";
-  return has_chart_settings(map) ? a_values_file : "";
+  return has_chart_settings(map) || is_named_as_values(file) ? a_values_file : "";
 }
 
 /// What a map with no `kind` is, if it has the sure signs of something else; empty if not.
@@ -186,11 +193,9 @@ inline std::string_view describe_other_file(const Node& map, std::string_view fi
   if (map.has("op") && map.has("path")) return "a JSON patch";
   if (map.has("hosts") && has_any(map, {"tasks", "roles"})) return "an Ansible playbook";
   if (map["resources"].is_list() || mentions(map, {"bases", "patchesStrategicMerge"})) {
-    return describe_tool_file({}, "Kustomization");
+    return a_kustomization;
   }
-  // A values file may hold nothing but a container's fields, and then only its name tells.
-  const bool named_so = contains(file.substr(file.find_last_of("/\\") + 1), "values");
-  return named_so && !mentions(map, {"name", "apiVersion"}) ? a_values_file : "";
+  return is_named_as_values(file) && !mentions(map, {"name", "apiVersion"}) ? a_values_file : "";
 }
 
 /// The best guess at a map that is neither a fragment nor surely something else.
@@ -198,7 +203,10 @@ inline std::string_view describe_unknown(const Node& map) {
   if (map.has("apiVersion")) return "an object with no kind, which kubectl refuses";
   if (has_chart_settings(map)) return a_values_file;
   if (has_any(map, {"stages", "steps", "jobs", "pipelines"})) return "a CI workflow";
-  if (has_any(map, {"error", "errors", "message"})) return an_error_message;
+  const bool reports_failure =
+      has_any(map, {"error", "errors"}) ||
+      (map.has("message") && has_any(map, {"code", "status", "documentation_url"}));
+  if (reports_failure && map.entries() <= 4) return an_error_message;
   return "YAML or JSON with no kind, such as a Helm values file";
 }
 

@@ -74,6 +74,18 @@ inline bool has_runnable_check(const Node& map) {
          is_hook_handler(map["lifecycle"]["preStop"]);
 }
 
+/// True if a probe has no port, or a parameter in its place, for an operator to fill in.
+inline bool leaves_port_open(const Node& container) {
+  for (const std::string_view probe : {"livenessProbe", "readinessProbe", "startupProbe"}) {
+    for (const std::string_view name : {"httpGet", "tcpSocket", "grpc"}) {
+      const Node action = container[probe][name];
+      if (action.is_map() && (!action.has("port") || contains(action["port"].text(), "$")))
+        return true;
+    }
+  }
+  return false;
+}
+
 /// A container that needs nothing from an operator. `key` is in lower case.
 inline bool is_whole_container(const Node& map, std::string_view key) {
   if (map["image"].type() != Type::string) return false;
