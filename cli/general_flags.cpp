@@ -129,6 +129,12 @@ std::vector<FlagGroup> general_flags() {
     {"Options", verb::watch, sort::any, {
       {"--already-running", "Skip initial delays, and spread attempts over the period",
        [](Options& o, Value) { o.already_running = true; }},
+      {"--keep-alive", "Keep HTTP and gRPC connections between attempts",
+       [](Options& o, Value) { o.keep_alive.wanted = true; }},
+      {"--grpc-watch", "Also hear of gRPC changes at once, through Health/Watch",
+       [](Options& o, Value) { o.keep_alive.grpc_watch = true; }},
+      {"--max-connection-age DURATION", "Replace a kept connection by this age (default: 5m)",
+       [](Options& o, Value v) { o.keep_alive.max_age = read_interval(v); }},
       {"--max-in-flight N", "Most attempts at once (default: what fits; 0: no cap)",
        set_max_in_flight}}},
     {"Options", verb::run, sort::any, {

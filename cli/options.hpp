@@ -127,6 +127,12 @@ struct WaitFlags {
   bool any = false;
 };
 
+struct KeepAliveFlags {
+  bool wanted = false;
+  bool grpc_watch = false;
+  std::optional<pk::Duration> max_age{};
+};
+
 struct RunFlags {
   Restart restart = Restart::as_written;
   std::optional<pk::Duration> grace{};
@@ -190,6 +196,7 @@ struct Options {
   HttpFlags http{};
   ExecFlags exec{};
   WaitFlags wait{};
+  KeepAliveFlags keep_alive{};
   RunFlags run{};
 };
 

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <unordered_map>
 #include <unordered_set>
+#include <variant>
 
 #include <probekit/manifest.hpp>
 #include <probekit/monitor.hpp>
@@ -57,6 +58,23 @@ TargetNames target_names(const std::vector<Container>& containers) {
   return names;
 }
 
+void keep_connections(Container& container, const KeepAliveFlags& flags) {
+  if (flags.max_age && !flags.wanted && !flags.grpc_watch) {
+    throw UsageError{"--max-connection-age needs --keep-alive or --grpc-watch"};
+  }
+  const auto keep = [&](pk::SocketOptions& socket) {
+    socket.keep_alive = flags.wanted;
+    socket.max_age = flags.max_age.value_or(socket.max_age);
+  };
+  for (Check& check : container.checks) {
+    if (auto* const http = std::get_if<pk::HttpGet>(&check.action)) keep(http->socket);
+    if (auto* const grpc = std::get_if<pk::Grpc>(&check.action)) {
+      keep(grpc->socket);
+      grpc->watch = flags.grpc_watch;
+    }
+  }
+}
+
 class Watcher {
  public:
   explicit Watcher(const Options& options)
@@ -65,6 +83,7 @@ class Watcher {
         shows_table_(options.format == Format::text && Console::output().is_terminal()) {}
 
   int run() {
+    for (Container& container : containers_) keep_connections(container, options_.keep_alive);
     const TargetNames names = target_names(containers_);
     if (options_.listen) endpoint_.emplace(options_, monitor_, names.aliases);
     for (std::size_t i = 0; i < containers_.size(); ++i) add(containers_[i], names.unique[i]);

@@ -31,7 +31,7 @@ struct Destination {
 
 /// What a conversation is told. The views last only for the call.
 struct NetworkEvent {
-  /// For `on_data`: what has come, after any decryption.
+  /// For `on_data` and `on_idle`: what has come, after any decryption.
   std::string_view bytes{};
   /// For `on_connected`: whether the connection is in TLS.
   bool encrypted = false;
@@ -46,27 +46,31 @@ struct NetworkEvent {
   Duration timeout = no_deadline;
   /// What is left of it, or `no_deadline`.
   Duration time_left = no_deadline;
+  /// Whether `Step::keep` can keep a connection of this attempt. If not, it only finishes.
+  bool may_keep = false;
+  /// Whether anybody would hear of a change after `Step::watch`.
+  bool may_watch = false;
 };
 
 /// What a conversation wants done next. Make one with the static functions.
 struct Step {
   /// The kinds of step, each named after the function that makes it.
-  enum class Action : std::uint8_t { read, send, start_tls, dial, close, finish };
+  enum class Action : std::uint8_t { read, send, start_tls, dial, close, finish, keep, watch };
 
   Action action = Action::read;              ///< What to do.
-  std::string bytes{};                       ///< For `send`.
+  std::string bytes{};                       ///< For `send`, `keep` and `watch`.
   TlsSlot tls{};                             ///< For `start_tls`.
   std::string alpn{};                        ///< For `start_tls` and `dial`.
   std::optional<Destination> destination{};  ///< For `dial`.
-  Result result{};                           ///< For `finish`.
+  Result result{};                           ///< For `finish`, `keep` and `watch`.
   /// With any step: call `on_timer` after this long, in place of any earlier such wish.
   std::optional<Duration> timer{};
   /// For `send`: whether the server waits for these bytes. If so, it is not charged for any time
   /// that a slow `Monitor` took to send them.
   bool awaited = true;
 
-  /// Waits for the next event. From a function that `Conversation` says is optional, it does what
-  /// would be done without that function.
+  /// Waits for the next event. From `on_start`, `on_closed` and `on_deadline`, it does what would
+  /// be done without that function.
   static Step read() { return {}; }
 
   /// Sends `data`, and waits for the next event.
@@ -97,9 +101,22 @@ struct Step {
   static Step finish(Result verdict) {
     return {.action = Action::finish, .result = std::move(verdict)};
   }
+
+  /// As `finish`, but after a pass it sends `data` and keeps the connection, if
+  /// `SocketOptions::keep_alive` allows. Return it only if no more of a reply is to come. The
+  /// conversation stays with the connection, and the next attempt begins with its `on_reused`.
+  static Step keep(Result verdict, std::string data = {}) {
+    return {.action = Action::keep, .bytes = std::move(data), .result = std::move(verdict)};
+  }
+
+  /// As `keep`, after a failure too, for a connection on which the server announces changes. From
+  /// `on_idle` it reports one: a `Monitor` makes an attempt at once, whose result is `verdict`.
+  static Step watch(Result verdict, std::string data = {}) {
+    return {.action = Action::watch, .bytes = std::move(data), .result = std::move(verdict)};
+  }
 };
 
-/// One attempt's side of a protocol. It has no socket and no clock: it is told of each event, and
+/// Our side of a protocol. It has no socket and no clock: it is told of each event, and
 /// returns the next step. `on_connected` comes once any TLS handshake is over, and `on_data` as
 /// bytes arrive, in pieces of any size.
 ///
@@ -109,6 +126,8 @@ struct Step {
 /// - `on_closed` comes when a connection could not be made, or has ended. By default that fails.
 /// - `on_timer` comes when `Step::timer` has passed.
 /// - `on_deadline` may `finish` with its own verdict. By default it is a timeout.
+/// - `on_reused` comes first in an attempt on a kept connection. `Step::keep` needs it.
+/// - `on_idle` comes with bytes that arrive between attempts. By default the connection is closed.
 template <class C>
 concept Conversation = requires(C& conversation, const NetworkEvent& event) {
   { conversation.on_connected(event) } -> std::same_as<Step>;

@@ -16,8 +16,9 @@
 
 namespace probekit::detail::grpc::inline PROBEKIT_ASIO_NAMESPACE {
 
-PROBEKIT_DECL PreparedCheck prepare(const Setup& setup, const RouteSettings& route,
-                                    std::string_view service, const std::vector<Header>& metadata);
+PROBEKIT_DECL PreparedCheck prepare(const Setup& setup, RouteSettings route,
+                                    std::string_view service, const std::vector<Header>& metadata,
+                                    bool watch);
 
 }  // namespace probekit::detail::grpc::inline PROBEKIT_ASIO_NAMESPACE
 
@@ -41,15 +42,18 @@ struct BasicGrpc {
   std::vector<Header> metadata{};
   /// Connect over TLS. Default: clear text.
   TlsSlot tls{};
-  /// A Unix socket, an IP family, or closing by reset.
+  /// A Unix socket, an IP family, keeping the connection, or closing by reset.
   SocketOptions socket{};
+  /// In a `Monitor`, also follow `Health/Watch`, so that a change is an attempt at once, and counts
+  /// toward the thresholds. It implies `socket.keep_alive`. Default: only `Check`, at each tick.
+  bool watch = false;
 
   /// A health check changes nothing in the target; see `as_hook`.
   static constexpr Role role = Role::probe;
 
   /// See `Strategy`.
   PreparedCheck prepare(const Setup& setup) const {
-    return detail::grpc::prepare(setup, detail::route_settings(*this), service, metadata);
+    return detail::grpc::prepare(setup, detail::route_settings(*this), service, metadata, watch);
   }
 };
 

@@ -31,9 +31,10 @@ PROBEKIT_DECL PreparedCheck prepare(const Setup& setup, const RouteSettings& rou
 
 namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
-/// Sends an HTTP request on a new connection, as a probe or as a hook. With the defaults it is the
-/// kubelet's `httpGet`: a probe passes on 200 to 299, warns on 300 to 399 and fails otherwise, and
-/// a hook passes on any status. `Result::code` is the status and `Result::output` the body.
+/// Sends an HTTP request, by default on a new connection, as a probe or as a hook. With the
+/// defaults it is the kubelet's `httpGet`: a probe passes on 200 to 299, warns on 300 to 399 and
+/// fails otherwise, and a hook passes on any status. `Result::code` is the status and
+/// `Result::output` the body.
 template <Dialer D = DefaultDialer>
 struct BasicHttpGet {
   /// How to reach an address.
@@ -72,7 +73,7 @@ struct BasicHttpGet {
   /// A `Tls{...}` means HTTPS and nothing else: a redirect to `http://` fails. Default: as in the
   /// kubelet, HTTPS is unverified, and a redirect or a hook's fallback may leave it.
   TlsSlot tls{};
-  /// A Unix socket, the IP family, and how to close.
+  /// A Unix socket, the IP family, keeping the connection, and how to close.
   SocketOptions socket{};
   /// How many bytes of the body to read and match, from 1 to `max_body_size_limit`.
   /// `Result::output` still keeps no more than `max_output_size`.

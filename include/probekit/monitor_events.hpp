@@ -178,6 +178,8 @@ struct MonitorStatus {
   bool loop_stopped{false};
   /// The longest that a probe has waited since the monitor fell behind; otherwise zero.
   Duration lateness{};
+  /// Connections that are being kept for a next attempt; see `SocketOptions::keep_alive`.
+  std::size_t kept_connections{0};
 };
 
 /// How many threads run a `Monitor`'s executor.

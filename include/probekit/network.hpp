@@ -41,7 +41,7 @@ struct Network {
   P protocol{};
   /// Make a TLS handshake first. Default: clear text.
   TlsSlot tls{};
-  /// A Unix socket, an IP family, or closing by reset.
+  /// A Unix socket, an IP family, keeping the connection, or closing by reset.
   SocketOptions socket{};
 
   /// See `Strategy`.

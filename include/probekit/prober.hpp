@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <memory>
 #include <utility>
 
 #include <probekit/detail/async/asio.hpp>
@@ -55,7 +56,7 @@ class Prober {
   Prober(Prober&& other) noexcept = default;
   Prober& operator=(Prober&&) = delete;
 
-  /// Cancels the attempt in flight, whose handler is still called.
+  /// Cancels the attempt in flight, whose handler is still called, and closes any kept connection.
   ~Prober() { cancel(); }
 
   /// Where attempts run.
@@ -83,6 +84,7 @@ class Prober {
 
   detail::WeakExecutor executor_;
   PreparedCheck check_;
+  std::shared_ptr<detail::ConnectionPool> pool_;
   detail::AttemptHandle attempt_;
   bool errors_as_failures_;
 };

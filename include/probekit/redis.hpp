@@ -36,7 +36,7 @@ struct BasicRedis {
   std::string password{};
   /// Make a TLS handshake first. Default: clear text.
   TlsSlot tls{};
-  /// A Unix socket, an IP family, or closing by reset.
+  /// A Unix socket, an IP family, keeping the connection, or closing by reset.
   SocketOptions socket{};
 
   /// PING changes nothing in the target; see `as_hook`.

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <utility>
 
 #include <probekit/detail/async/asio_namespace.hpp>
+#include <probekit/duration.hpp>
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 class TlsProvider;
@@ -32,6 +34,12 @@ struct SocketOptions {
   /// Close with a reset, which leaves no TIME_WAIT to use up ports at very high rates, but makes
   /// some servers log errors. Default: close plainly.
   bool close_by_reset = false;
+  /// Keep the connection for the next attempt, in a `Monitor` or a `Prober`, if the protocol can:
+  /// HTTP, gRPC and Redis do. Hooks never keep one. Default: a new connection for each attempt.
+  bool keep_alive = false;
+  /// With `keep_alive`: a connection is replaced at an age between half of this and all of it, so
+  /// that a new address or certificate, or a dead listener, is seen. It must be positive.
+  Duration max_age = std::chrono::minutes{5};
 };
 
 }  // namespace probekit

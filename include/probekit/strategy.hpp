@@ -22,6 +22,8 @@
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
+class ConnectionPool;
+
 /// I/O that can be looked at without waiting for the event loop to report on it.
 class PendingIo {
  public:
@@ -104,8 +106,12 @@ struct AttemptState {
 
   bool is_unwinding() const noexcept { return std::uncaught_exceptions() > exceptions_at_start; }
 
+  /// A handle is going to outlive the driver, and so perhaps the context.
+  void outlive_driver() noexcept {
+    shutdown_hook.emplace(clock->shutdown_hooks(), [this] { leave_context(); });
+  }
+
   void leave_context() noexcept {
-    finished = true;
     clock = nullptr;
     executor = Executor{};
     operation_signal.slot().clear();  // A coroutine's handler holds the executor too.
@@ -124,6 +130,8 @@ struct AttemptState {
   /// The attempt that this one is a part of.
   std::shared_ptr<AttemptState> parent;
   std::weak_ptr<PendingIo> pending_io;
+  /// Where connections are kept between attempts. Empty if whoever runs this one keeps none.
+  std::weak_ptr<ConnectionPool> pool;
   /// For the deadline. Made only if the strategy does not finish at once.
   std::optional<Timer> timer;
   /// For `Slot::assign`. Cleared at the end, since such a handler usually holds the `Attempt`.
@@ -138,7 +146,7 @@ struct AttemptState {
   bool signalled = false;
   /// An exception has destroyed one of the strategy's handles, and may or may not have been caught.
   bool lost_a_handle = false;
-  ShutdownHook shutdown_hook{executor, [this] { leave_context(); }};
+  std::optional<ShutdownHook> shutdown_hook;
 };
 
 struct AttemptAccess;
@@ -166,6 +174,7 @@ struct SetupNotes {
   bool starts_processes = false;
   /// Filled in if it is not null.
   CheckReach* reach = nullptr;
+  bool keeps_connections = false;
 };
 
 }  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

@@ -136,3 +136,21 @@ TEST_CASE("watch and run say at once that a probe can never work") {
   CHECK_THAT(agent.errors(),
              ContainsSubstring("app: the liveness probe can never work: port \"admin\" not found"));
 }
+
+TEST_CASE("watch --keep-alive makes its attempts on one connection") {
+  support::Server server{[&](support::Connection& connection) {
+    while (!connection.read_request().empty()) {
+      server.record(std::to_string(connection.index()));
+      connection.send("HTTP/1.1 204 No Content\r\n\r\n");
+    }
+  }};
+  const std::string manifest =
+      pod("readinessProbe: {httpGet: {port: " + std::to_string(server.port()) +
+          "}, successThreshold: 3, timeoutSeconds: 30}");
+  const Agent agent{"watch", manifest, {"--keep-alive", "--fast-period", "5ms"}};
+  agent.await("Ready");
+  CHECK(server.recorded(3) == Words{"0", "0", "0"});
+
+  const Agent pointless{"watch", manifest, {"--max-connection-age", "1m"}};
+  CHECK(pointless.wait() == 2);
+}

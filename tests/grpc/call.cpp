@@ -293,7 +293,7 @@ TEST_CASE("running out of memory at any point inside nghttp2 is never a failure"
   for (int allowed = 0;; ++allowed) {
     Ration ration{allowed};
     nghttp2_mem allocator = ration.allocator();
-    rpc::Call call{&allocator};
+    rpc::Call call{std::make_shared<probekit::detail::h2::Session>(&allocator)};
     (void)call.start(plain_request(), 1s);
     (void)call.receive(wire::settings() + wire::ping());
     (void)call.receive(wire::good_reply());

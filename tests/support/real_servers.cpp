@@ -36,11 +36,25 @@ std::string program_path(const std::string& name) {
   throw std::runtime_error{name + " is not in " PROBEKIT_SERVERS_DIR "; run `cmake/setup tests`"};
 }
 
-Nginx::Nginx(const NginxOptions& options)
-    : process_{{program_path("nginx"), "-p", dir_.path(), "-c",
-                dir_.write("nginx.conf", configuration(options))}} {
+Nginx::Nginx(const NginxOptions& options) {
+  dir_.write("nginx.conf", configuration(options));
+  start();
+}
+
+void Nginx::start() {
+  // What a killed one leaves behind.
+  ::unlink(unix_path().c_str());
+  dir_.write("nginx.pid", "");
+  process_.emplace(std::vector<std::string>{program_path("nginx"), "-p", dir_.path(), "-c",
+                                            dir_ / "nginx.conf"});
   // It writes this file once all its ports listen. A request would show in the log.
-  process_.wait_until([this] { return !read_file(dir_ / "nginx.pid").empty(); });
+  process_->wait_until([this] { return !read_file(dir_ / "nginx.pid").empty(); });
+}
+
+void Nginx::restart(int signal) {
+  process_->signal(signal);
+  process_->wait();
+  start();
 }
 
 std::string Nginx::configuration(const NginxOptions& options) const {
@@ -49,7 +63,8 @@ std::string Nginx::configuration(const NginxOptions& options) const {
       "location = /protocol { return 200 $server_protocol; }\n" +
       options.server + '\n';
   std::ostringstream text;
-  text << "daemon off; master_process off; pid nginx.pid; error_log stderr;\n"
+  text << (options.master_process ? "user root;" : "master_process off;")
+       << " daemon off; pid nginx.pid; error_log stderr;\n"
        << "events { worker_connections 1000; }\n"
        << "http {\naccess_log access.log;\n";
   for (const char* kind : {"client_body", "proxy", "fastcgi", "uwsgi", "scgi"}) {
@@ -72,8 +87,17 @@ std::string Nginx::configuration(const NginxOptions& options) const {
   return text.str();
 }
 
-Etcd::Etcd(EtcdSecurity security) : process_{command(security)} {
-  process_.wait_until([this] { return answers_ok(metrics_port(), "/readyz"); });
+Etcd::Etcd(EtcdSecurity security) : security_{security} { start(); }
+
+void Etcd::start() {
+  process_.emplace(command(security_));
+  process_->wait_until([this] { return answers_ok(metrics_port(), "/readyz"); });
+}
+
+void Etcd::restart(int signal) {
+  process_->signal(signal);
+  process_->wait();
+  start();
 }
 
 std::vector<std::string> Etcd::command(EtcdSecurity security) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,8 @@ struct NginxOptions {
   /// Added to the `http` block.
   std::string http{};
   Certificate certificate = certificates().server;
+  /// With a master and a worker, so that SIGHUP reloads it as in production.
+  bool master_process = false;
 };
 
 /// Answers `/healthz` with 200 and `ok`, `/protocol` with its name (such as `HTTP/2.0`), and other
@@ -43,14 +46,18 @@ class Nginx {
   std::string unix_path() const { return dir_ / "nginx.sock"; }
 
   const TempDir& dir() const { return dir_; }
-  const Process& process() const { return process_; }
+  const Process& process() const { return *process_; }
+
+  /// Ends it with `signal`, and starts it again on the same ports.
+  void restart(int signal);
 
  private:
   std::string configuration(const NginxOptions& options) const;
+  void start();
 
   TempDir dir_;
   RefusingPort http_, https_, h2_, h2c_, mutual_tls_;
-  Process process_;
+  std::optional<Process> process_;
 };
 
 enum class EtcdSecurity { plain, tls, mutual_tls };
@@ -65,14 +72,19 @@ class Etcd {
   /// Plain HTTP: `/health`, `/livez`, `/readyz` and `/metrics`.
   std::uint16_t metrics_port() const { return metrics_.port(); }
 
-  const Process& process() const { return process_; }
+  const Process& process() const { return *process_; }
+
+  /// Ends it with `signal`, and starts it again on the same ports.
+  void restart(int signal);
 
  private:
   std::vector<std::string> command(EtcdSecurity security) const;
+  void start();
 
+  EtcdSecurity security_;
   TempDir dir_;
   RefusingPort client_, peer_, metrics_;
-  Process process_;
+  std::optional<Process> process_;
 };
 
 /// A Redis server that saves nothing.

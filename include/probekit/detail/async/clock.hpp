@@ -6,6 +6,7 @@
 #include <optional>
 
 #include <probekit/detail/async/asio.hpp>
+#include <probekit/detail/async/shutdown_hook.hpp>
 #include <probekit/duration.hpp>
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
@@ -40,7 +41,11 @@ class VirtualWaits {
 /// The time of one execution context: real, unless a `testing::VirtualClock` has taken it over.
 class Clock : public ContextService<Clock> {
  public:
-  using ContextService::ContextService;
+  explicit Clock(asio::execution_context& owner)
+      : ContextService(owner), shutdown_hooks_(&asio::use_service<ShutdownHook::Service>(owner)) {}
+
+  /// For those who hold the clock, and must add a hook when they can no longer look for a service.
+  ShutdownHook::Service& shutdown_hooks() const noexcept { return *shutdown_hooks_; }
 
   TimePoint now() const noexcept {
     return virtual_now_ ? *virtual_now_ : TimePoint{std::chrono::steady_clock::now()};
@@ -53,6 +58,7 @@ class Clock : public ContextService<Clock> {
   std::shared_ptr<VirtualWaits>& waits() noexcept { return waits_; }
 
  private:
+  ShutdownHook::Service* shutdown_hooks_;
   std::optional<TimePoint> virtual_now_;
   std::shared_ptr<VirtualWaits> waits_;
 };

@@ -16,36 +16,23 @@ namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 /// Calls a function when a context shuts down, unless the hook has been destroyed by then. Make it
 /// the last member of its owner, so that it is the first to go.
 class ShutdownHook : public ListNode {
- public:
-  ShutdownHook(const Executor& executor, std::function<void()> on_shutdown)
-      : on_shutdown_{std::move(on_shutdown)}, hooks_{service_of<Service>(executor).hooks()} {
-    const std::lock_guard lock{hooks_->mutex};
-    hooks_->list.push_back(*this);
-  }
-
-  ShutdownHook(const ShutdownHook&) = delete;
-  ShutdownHook& operator=(const ShutdownHook&) = delete;
-
-  ~ShutdownHook() {
-    const std::lock_guard lock{hooks_->mutex};
-    unlink();
-  }
-
- private:
   struct Hooks {
     std::recursive_mutex mutex;  // What one hook lets go of may own another.
     IntrusiveList<ListNode> list;
+    bool shut_down = false;
   };
 
+ public:
   class Service : public ContextService<Service> {
    public:
     using ContextService::ContextService;
 
-    [[nodiscard]] const std::shared_ptr<Hooks>& hooks() const noexcept { return hooks_; }
-
    private:
+    friend class ShutdownHook;
+
     void shutdown() override {
       const std::lock_guard lock{hooks_->mutex};
+      hooks_->shut_down = true;
       while (!hooks_->list.empty()) {
         // NOLINTNEXTLINE(*-static-cast-downcast): the list holds only hooks.
         auto& hook = static_cast<ShutdownHook&>(hooks_->list.front());
@@ -58,6 +45,25 @@ class ShutdownHook : public ListNode {
     std::shared_ptr<Hooks> hooks_ = std::make_shared<Hooks>();
   };
 
+  ShutdownHook(const Executor& executor, std::function<void()> on_shutdown)
+      : ShutdownHook{service_of<Service>(executor), std::move(on_shutdown)} {}
+
+  /// If the context is shutting down already, the function is called at once.
+  ShutdownHook(const Service& service, std::function<void()> on_shutdown)
+      : on_shutdown_{std::move(on_shutdown)}, hooks_{service.hooks_} {
+    const std::lock_guard lock{hooks_->mutex};
+    hooks_->shut_down ? on_shutdown_() : hooks_->list.push_back(*this);
+  }
+
+  ShutdownHook(const ShutdownHook&) = delete;
+  ShutdownHook& operator=(const ShutdownHook&) = delete;
+
+  ~ShutdownHook() {
+    const std::lock_guard lock{hooks_->mutex};
+    unlink();
+  }
+
+ private:
   std::function<void()> on_shutdown_;
   std::shared_ptr<Hooks> hooks_;
 };

@@ -39,9 +39,14 @@ class AttemptDriver {
   /// Has the agent's stalls excused. `stalls` must last until the callback.
   void excuse(TryStalls& stalls) noexcept { state_->stalls = &stalls; }
 
-  /// Shares the excuse of the attempt that this one is a part of.
+  void keep_connections_in(std::weak_ptr<ConnectionPool> pool) noexcept {
+    state_->pool = std::move(pool);
+  }
+
+  /// Shares the excuse and the pool of the attempt that this one is a part of.
   void join(const Attempt& whole) noexcept {
     state_->parent = AttemptAccess::state(whole);
+    state_->pool = state_->parent->pool;
     if (!state_->parent->is_excused()) return;
     state_->excused_before_start = state_->parent->excused;
     excuse(own_stalls_.emplace(state_->parent->stalls->meter(), state_->started));
@@ -55,6 +60,7 @@ class AttemptDriver {
     state_->timer.reset();
     state_->parent.reset();
     state_->handler_signal.slot().clear();
+    if (state_.use_count() > 1) state_->outlive_driver();
   }
 
   static void start(const std::shared_ptr<AttemptDriver>& self, const PreparedCheck& check,
@@ -144,9 +150,10 @@ class AttemptDriver {
 /// and `handle.running()` is true; if that is false after an exception, nothing was started.
 inline void start_attempt(const Executor& executor, const PreparedCheck& check,
                           AttemptOptions options, AttemptHandle& handle, Callback<Result> done,
-                          TryStalls* stalls = nullptr) {
+                          TryStalls* stalls = nullptr, std::weak_ptr<ConnectionPool> pool = {}) {
   const auto driver = std::make_shared<AttemptDriver>(executor, options, std::move(done));
   if (stalls != nullptr) driver->excuse(*stalls);
+  driver->keep_connections_in(std::move(pool));
   AttemptDriver::start(driver, check, handle);
 }
 

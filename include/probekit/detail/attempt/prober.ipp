@@ -1,8 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <utility>
 
 #include <probekit/detail/attempt/blocking.hpp>
+#include <probekit/detail/attempt/connection_pool.hpp>
 #include <probekit/detail/attempt/driver.hpp>
 #include <probekit/detail/settings/faults.hpp>
 #include <probekit/detail/util/scope_exit.hpp>
@@ -17,8 +19,9 @@ PROBEKIT_DECL detail::AttemptHandle Prober::start(Duration timeout, detail::Call
     detail::start_attempt(get_executor(), detail::always(busy), {}, refused, std::move(done));
     return refused;
   }
+  if (!pool_) pool_ = std::make_shared<detail::ConnectionPool>(get_executor());
   detail::start_attempt(get_executor(), check_, {timeout, errors_as_failures_}, attempt_,
-                        std::move(done));
+                        std::move(done), nullptr, pool_);
   return attempt_;
 }
 

@@ -47,6 +47,12 @@ class Exchange {
     return plan_->login.empty() ? ask(command({"PING"}), pong) : ask(plan_->login, ok);
   }
 
+  /// The login lasts as long as the connection.
+  Step on_reused(const NetworkEvent& /*event*/) {
+    reply_.clear();
+    return ask(command({"PING"}), pong);
+  }
+
   Step on_data(const NetworkEvent& event) {
     append_capped(reply_, event.bytes, max_reply);
     if (reply_.starts_with('-')) return on_error();
@@ -54,11 +60,15 @@ class Exchange {
       return plan_->wording.unexpected(reply_);
     }
     if (reply_.size() < awaited_.size()) return Step::read();
-    if (awaited_ == pong) return Step::finish(Result::success());
+    if (awaited_ == pong) {
+      return reply_ == pong ? Step::keep(Result::success()) : Step::finish(Result::success());
+    }
     reply_.erase(0, ok.size());
     // Whatever came with the OK is judged too, so that it does not matter how bytes are split.
     Step ping = ask(command({"PING"}), pong);
     Step early = on_data({});
+    // A PONG that comes before its PING leaves the two sides out of step.
+    if (early.action == Step::Action::keep) early.action = Step::Action::finish;
     return early.action == Step::Action::read ? std::move(ping) : std::move(early);
   }
 

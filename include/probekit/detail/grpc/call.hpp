@@ -1,10 +1,11 @@
 #pragma once
 
-// One health check on one connection: bytes in, bytes out. It judges replies as grpc-go does.
+// One call of the health service: bytes in, bytes out. It judges replies as grpc-go does.
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -48,9 +49,14 @@ constexpr bool is_grpc_content_type(std::string_view type) {
   return type == base || type[base.size()] == '+' || type[base.size()] == ';';
 }
 
+/// `Check` has one reply. `Watch` has one now, and another for each change.
+enum class Method : std::uint8_t { check, watch };
+
 class Call final : private h2::Listener {
  public:
-  explicit Call(nghttp2_mem* allocator = nullptr) : client_(*this, allocator) {}
+  explicit Call(std::shared_ptr<h2::Session> session = std::make_shared<h2::Session>(),
+                Method method = Method::check)
+      : client_(*this, std::move(session)), method_(method) {}
 
   /// Returns all that is to be sent, for one write. `request` must outlive the call.
   [[nodiscard]] std::string_view start(const Request& request, Duration time_left) {
@@ -59,12 +65,13 @@ class Call final : private h2::Listener {
     fields.reserve(own_fields + request.metadata.size());
     fields = {{":method", "POST"},
               {":scheme", request.secure ? "https" : "http"},
-              {":path", "/grpc.health.v1.Health/Check"},
+              {":path", method_ == Method::check ? "/grpc.health.v1.Health/Check"
+                                                 : "/grpc.health.v1.Health/Watch"},
               {":authority", request.authority},
               {"content-type", "application/grpc"},
               {"te", "trailers"}};
     const std::string timeout = encode_timeout(time_left);
-    if (time_left != no_deadline) fields.push_back({"grpc-timeout", timeout});
+    if (time_left != no_deadline) fields.push_back({"grpc-timeout", timeout, true});
     if (std::ranges::count(request.metadata, "user-agent", &Header::name) == 0) {
       fields.push_back({"user-agent", default_user_agent});
     }
@@ -80,7 +87,9 @@ class Call final : private h2::Listener {
   /// The connection has ended.
   void closed(Reason reason, std::string_view cause) {
     std::string description = "error reading from server: " + std::string{cause};
-    if (!client_.goaway().empty()) description += ", after " + client_.goaway();
+    if (const std::string& goaway = client_.session().goaway(); !goaway.empty()) {
+      description += ", after " + goaway;
+    }
     fail(Code::unavailable, reason, std::move(description));
   }
 
@@ -88,10 +97,19 @@ class Call final : private h2::Listener {
   const std::optional<Outcome>& outcome() const { return outcome_; }
 
   /// Until this is true, grpc-go would still be dialling, and would not have sent the request.
-  bool connected() const { return client_.settings_seen(); }
+  bool connected() const { return client_.session().settings_seen(); }
 
   /// The server turned the request away untouched, so it may be sent again.
   bool unprocessed() const { return client_.state() == h2::State::refused && !answered_; }
+
+  /// Whether any of the reply has come.
+  bool answered() const { return answered_; }
+
+  /// Whether more may come. The session may have been given its bytes by another call.
+  bool is_open() const { return !outcome_ && client_.state() == h2::State::open; }
+
+  /// For `Watch`: the latest status that has come since this was last asked.
+  std::optional<std::int32_t> take_health() { return std::exchange(health_, std::nullopt); }
 
  private:
   void fail(Code code, Reason reason, std::string description) {
@@ -191,7 +209,9 @@ class Call final : private h2::Listener {
     const std::string frame = std::exchange(frame_, {});
     const auto format = static_cast<unsigned char>(frame.front());
     if (format != 0) return violation(format_error(format));
-    if (health_) return violation("cardinality violation: received a second response message");
+    if (health_ && method_ == Method::check) {
+      return violation("cardinality violation: received a second response message");
+    }
     health_ = decode_response(std::string_view{frame}.substr(prefix_size));
     if (!health_) {
       violation(
@@ -245,6 +265,7 @@ class Call final : private h2::Listener {
   static constexpr std::size_t max_quoted_size = 256;
 
   h2::Client client_;
+  Method method_;
   std::optional<Outcome> outcome_;
   std::optional<std::string> content_type_;
   std::string encoding_;

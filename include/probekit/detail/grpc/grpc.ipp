@@ -9,11 +9,12 @@
 
 namespace probekit::detail::grpc::inline PROBEKIT_ASIO_NAMESPACE {
 
-PreparedCheck prepare(const Setup& setup, const RouteSettings& route, std::string_view service,
-                      const std::vector<Header>& metadata) {
+PreparedCheck prepare(const Setup& setup, RouteSettings route, std::string_view service,
+                      const std::vector<Header>& metadata, bool watch) {
+  route.socket.keep_alive = route.socket.keep_alive || watch;
   return prepare_network(
       setup, route,
-      Protocol{service, metadata, {route.host, route.port.name(), route.socket.unix_path}});
+      Protocol{service, metadata, {route.host, route.port.name(), route.socket.unix_path}, watch});
 }
 
 }  // namespace probekit::detail::grpc::inline PROBEKIT_ASIO_NAMESPACE

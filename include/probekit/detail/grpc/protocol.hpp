@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,6 +12,7 @@
 #include <probekit/conversation.hpp>
 #include <probekit/detail/grpc/back_off.hpp>
 #include <probekit/detail/grpc/call.hpp>
+#include <probekit/detail/grpc/watch.hpp>
 #include <probekit/detail/net/route.hpp>
 #include <probekit/detail/settings/faults.hpp>
 #include <probekit/detail/settings/secrets.hpp>
@@ -28,6 +30,7 @@ struct Plan {
   std::string server;
   Request request;
   bool sends_secret = false;
+  bool watches = false;
 
   Exchange operator()() const;
 };
@@ -42,7 +45,7 @@ inline std::string clear_text_advice(std::string_view greeting) {
   return greeting.empty() ? "the server hung up on a clear-text probe; it may expect TLS" : "";
 }
 
-/// The conversation of `Grpc`: it dials as grpc-go does, and makes one call.
+/// The conversation of `Grpc`: it dials as grpc-go does, and makes one call for each attempt.
 class Exchange {
  public:
   explicit Exchange(const Plan& plan) noexcept : plan_(&plan) {}
@@ -57,8 +60,33 @@ class Exchange {
       return on_dial_failed(
           event, Result::failure(Reason::tls, "tls: the server did not choose HTTP/2 by ALPN"));
     }
-    Call& call = call_.emplace();
-    return proceed(event, call, call.start(plan_->request, event.time_left));
+    session_ = std::make_shared<h2::Session>();
+    return check(event);
+  }
+
+  Step on_reused(const NetworkEvent& event) {
+    reused_ = true;
+    resent_ = false;
+    last_fault_.reset();
+    back_off_ = {};
+    Step step = check(event);
+    step.awaited = true;
+    return step;
+  }
+
+  Step on_idle(const NetworkEvent& event) {
+    session_->receive(event.bytes);
+    std::string owed{session_->flush()};
+    const auto health = watch_ ? watch_->take_health() : std::nullopt;
+    // After a GOAWAY too, since a server that is stopping waits for our stream to end.
+    const bool goes_on = session_->is_usable() && !(watch_ && watch_->was_lost());
+    if (!health || (*health == serving) == passing_) {
+      return goes_on ? Step::acknowledge(std::move(owed)) : Step::close();
+    }
+    passing_ = !passing_;
+    Result result = verdict({.health = *health}, no_deadline);
+    return goes_on ? Step::watch(std::move(result), std::move(owed))
+                   : Step::finish(std::move(result));
   }
 
   Step on_data(const NetworkEvent& event) {
@@ -72,6 +100,7 @@ class Exchange {
     // A proxy whose server is not up yet hangs up in mid-handshake, which is worth another dial.
     if (cause.message == "EOF") cause.reason = Reason::connection_lost;
     if (!call_ || !call_->connected()) return on_dial_failed(event, std::move(cause));
+    if (reused_ && !call_->answered()) return connect();
     call_->closed(cause.reason, cause.message);
     return proceed(event, *call_, {});
   }
@@ -94,9 +123,21 @@ class Exchange {
   }
 
  private:
-  Step connect() {
+  Step check(const NetworkEvent& event) {
+    Call& call = call_.emplace(session_);
+    return proceed(event, call, call.start(plan_->request, event.time_left));
+  }
+
+  void forget_connection() {
     call_.reset();
     greeting_.clear();
+    watch_.reset();
+    session_.reset();
+    reused_ = false;
+  }
+
+  Step connect() {
+    forget_connection();
     Step step = Step::dial({}, "h2");
     step.timer = dial_timeout;
     return step;
@@ -108,7 +149,7 @@ class Exchange {
     if (!call.connected() && outcome->reason != Reason::out_of_resources) {
       return on_dial_failed(event, Result::failure(outcome->reason, outcome->description));
     }
-    if (call.unprocessed() && !std::exchange(resent_, true)) return connect();
+    if (call.unprocessed() && (reused_ || !std::exchange(resent_, true))) return connect();
     return conclude(event, *outcome);
   }
 
@@ -128,14 +169,17 @@ class Exchange {
       if (const auto advice = clear_text_advice(greeting_); !advice.empty())
         fault.message += ": " + advice;
     }
-    call_.reset();
+    forget_connection();
     last_fault_ = std::move(fault);
     Step step = Step::close();
     step.timer = back_off_.next(static_cast<std::uint64_t>(event.now.time_since_epoch().count()));
     return step;
   }
 
-  Step conclude(const NetworkEvent& event, Outcome outcome) const {
+  Step conclude(const NetworkEvent& event, Outcome outcome) {
+    // A change that crossed the reply is at least as new: any later one is still to be announced.
+    const auto health = watch_ ? watch_->take_health() : std::nullopt;
+    if (health && outcome.code == Code::ok) outcome.health = *health;
     if (event.time_left <= Duration::zero()) outcome = past_deadline(std::move(outcome));
     std::string words;
     if (plan_->sends_secret && outcome.may_quote_server()) {
@@ -144,18 +188,40 @@ class Exchange {
     Result result = verdict(outcome, event.timeout);
     result.output_truncated = words.size() == max_output_size;
     result.output = std::move(words);
-    return Step::finish(std::move(result));
+    // A service that is not there yet can be watched for.
+    const bool answered = outcome.code == Code::ok || outcome.code == Code::not_found;
+    return event.may_keep && answered ? keep(event, std::move(result))
+                                      : Step::finish(std::move(result));
+  }
+
+  Step keep(const NetworkEvent& event, Result&& result) {
+    call_.reset();
+    std::string owed{session_->flush()};
+    if (plan_->watches && event.may_watch && session_->is_usable()) {
+      if (!watch_) watch_ = std::make_unique<Watch>();
+      owed += watch_->open(session_, plan_->request);
+    }
+    if (!session_->is_usable()) return Step::finish(std::move(result));
+    passing_ = static_cast<bool>(result);
+    return watch_ && watch_->is_open() ? Step::watch(std::move(result), std::move(owed))
+                                       : Step::keep(std::move(result), std::move(owed));
   }
 
   bool connected() const { return call_ && call_->connected(); }
 
   const Plan* plan_;
+  std::shared_ptr<h2::Session> session_;
   std::optional<Call> call_;
+  std::unique_ptr<Watch> watch_;
   std::optional<Result> last_fault_;
   /// The first few bytes from this connection.
   std::string greeting_;
   BackOff back_off_;
   bool resent_ = false;
+  /// The connection is an earlier attempt's, so the server may have closed it while it was idle.
+  bool reused_ = false;
+  /// The latest verdict that was given on it.
+  bool passing_ = false;
 };
 
 inline Exchange Plan::operator()() const { return Exchange{*this}; }
@@ -171,6 +237,7 @@ struct Protocol {
   const std::vector<Header>& metadata;
   /// Other fields that a server could echo, as they were written.
   std::vector<std::string_view> address;
+  bool watches = false;
 
   Expected<Plan, Result> prepare(const Setup& setup, const Destination& to) const {
     Substitution substitution{setup.target};
@@ -185,7 +252,8 @@ struct Protocol {
     const auto secret = [&](std::string_view text) { return substitution.holds_secret(text); };
     return Plan{to.name, std::move(*request),
                 secret(service) || std::ranges::any_of(address, secret) ||
-                    std::ranges::any_of(metadata, secret, &Header::value)};
+                    std::ranges::any_of(metadata, secret, &Header::value),
+                watches};
   }
 };
 

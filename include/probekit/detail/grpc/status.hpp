@@ -22,6 +22,7 @@ enum class Code : std::int32_t {  // NOLINT(performance-enum-size)
   cancelled = 1,
   unknown = 2,
   deadline_exceeded = 4,
+  not_found = 5,
   permission_denied = 7,
   resource_exhausted = 8,
   unimplemented = 12,

@@ -46,8 +46,8 @@ class BodyReader {
     }
   }
 
-  // Done at the end of the body or at the limit, whatever follows.
-  Progress feed(std::string_view input) {
+  // Done at the end of the body or at the limit, which is as far as it consumes `input`.
+  Progress feed(std::string_view& input) {
     while (progress_ == Progress::more && !input.empty()) {
       const bool is_data = next_ == Part::unchunked || parser_.content_length > 0;
       input.remove_prefix(is_data ? read_data(input) : read_line(input));
@@ -57,6 +57,8 @@ class BodyReader {
 
   // Tells llhttp that the connection has closed. True if that is how this body ends.
   bool finish() { return llhttp_finish(&parser_) == HPE_PAUSED; }
+  // Whether its framing has ended it, and not the limit or a close.
+  [[nodiscard]] bool is_whole() const { return whole_; }
   [[nodiscard]] std::string_view error() const { return error_; }
 
  private:
@@ -88,6 +90,7 @@ class BodyReader {
     parser_.data = &next_;
     const llhttp_errno_t status = llhttp_execute(&parser_, bytes.data(), bytes.size());
     if (status == HPE_PAUSED) {
+      whole_ = true;
       progress_ = Progress::done;
     } else if (status != HPE_OK) {
       fail("malformed chunked encoding");
@@ -163,6 +166,7 @@ class BodyReader {
   std::size_t overhead_ = 0;
   Part next_;
   Progress progress_ = Progress::more;
+  bool whole_ = false;
 };
 
 }  // namespace probekit::detail::http

@@ -1,6 +1,6 @@
 #pragma once
 
-// One attempt's conversation, from the first request through redirects to the verdict.
+// The conversation of `HttpGet`, from the first request through redirects to the verdict.
 
 #include <cstddef>
 #include <cstdint>
@@ -12,10 +12,12 @@
 #include <vector>
 
 #include <probekit/conversation.hpp>
+#include <probekit/detail/http/fresh_header.hpp>
 #include <probekit/detail/http/plan.hpp>
 #include <probekit/detail/http/punycode.hpp>
 #include <probekit/detail/http/redirect.hpp>
 #include <probekit/detail/http/reply.hpp>
+#include <probekit/detail/http/reuse.hpp>
 #include <probekit/detail/http/verdict.hpp>
 #include <probekit/detail/settings/faults.hpp>
 #include <probekit/detail/settings/secrets.hpp>
@@ -32,25 +34,25 @@ class Exchange {
   explicit Exchange(const Plan& plan) : plan_{&plan} {}
 
   Step on_start(const NetworkEvent& /*event*/) {
-    for (const auto& [name, read] : options().fresh_headers) {
-      const auto value = fresh_value(read());
-      if (!value) {
-        return Step::finish(
-            Result::unknown(Reason::agent_error,
-                            "cannot read header " + quote(name) + ": " + value.error().message));
-      }
-      RedirectState& state = redirect_state();
-      state.first.fields.push_back({canonical_name(name), *value, true});
-      state.current = state.first;
-    }
+    if (const auto read = read_fresh_headers(); !read) return Step::finish(read.error());
     return dial();
   }
 
   Step on_connected(const NetworkEvent& event) {
-    if (event.alpn == "h2" || options().protocol == HttpProtocol::http2)
-      return start_http2(event.alpn);
-    return Step::send(redirect_state_ ? write_http1(redirect_state_->current) : plan_->bytes);
+    if (event.may_keep) reuse_ = std::make_unique<Reuse>();
+    if (event.alpn != "h2" && options().protocol != HttpProtocol::http2) return send_http1();
+    if (redirect_state().current.url.secure() && event.alpn != "h2") {
+      return give_up(Result::failure(Reason::protocol, "the server does not offer HTTP/2"));
+    }
+    return send_http2(std::make_shared<h2::Session>());
   }
+
+  Step on_reused(const NetworkEvent& /*event*/) {
+    if (const auto read = read_fresh_headers(); !read) return Step::finish(read.error());
+    return send_again();
+  }
+
+  Step on_idle(const NetworkEvent& event) const { return reuse_->receive_idle(event.bytes); }
 
   Step on_data(const NetworkEvent& event) { return advance(reply_->receive(event.bytes)); }
 
@@ -95,13 +97,15 @@ class Exchange {
     return *redirect_state_;
   }
 
-  static Expected<std::string> fresh_value(const Expected<std::string>& read) {
-    if (!read) return read;
-    constexpr std::string_view space = " \t\r\n";
-    std::string value = read->substr(0, read->find_last_not_of(space) + 1);
-    value.erase(0, value.find_first_not_of(space));
-    if (!is_field_value(value)) return Error{"its value holds a control character"};
-    return value;
+  Expected<void, Result> read_fresh_headers() {
+    for (const FreshHeader& header : options().fresh_headers) {
+      const auto field = read_fresh_header(header);
+      if (!field) return field.error();
+      RedirectState& state = redirect_state();
+      state.first.fields.push_back(*field);
+      state.current = state.first;
+    }
+    return {};
   }
 
   // The protocols to offer in a TLS handshake.
@@ -111,9 +115,14 @@ class Exchange {
     return asks_for_websocket(plan_->fields) ? std::string_view{} : "h2,http/1.1";
   }
 
-  Step dial() {
+  void await_reply() {
     reply_.emplace(options());
     head_handled_ = false;
+  }
+
+  Step dial() {
+    await_reply();
+    reuse_.reset();
     if (!redirect_state_) return Step::dial({}, alpn());
     const Url& url = redirect_state_->current.url;
     return Step::dial(Destination{.host = to_ascii_name(url.hostname()),
@@ -123,15 +132,46 @@ class Exchange {
                       alpn());
   }
 
-  Step start_http2(std::string_view chosen) {
-    const Request& request = redirect_state().current;
-    if (request.url.secure() && chosen != "h2") {
-      return give_up(Result::failure(Reason::protocol, "the server does not offer HTTP/2"));
+  // Whether the request is the same in every attempt, so that its spelling can be kept.
+  [[nodiscard]] bool is_plans_own() const {
+    return options().fresh_headers.empty() && (!redirect_state_ || redirect_state_->redirects == 0);
+  }
+
+  Step send_http1() {
+    if (!reuse_) {
+      return Step::send(redirect_state_ ? write_http1(redirect_state_->current) : plan_->bytes);
     }
+    if (is_plans_own() && !reuse_->bytes.empty()) return Step::send(reuse_->bytes);
+    const Request& request = redirect_state().current;
+    reuse_->asked_to_close = request.asks_to_close();
+    Step step = Step::send(write_http1(request, true));
+    if (is_plans_own()) reuse_->bytes = step.bytes;
+    return step;
+  }
+
+  Step send_http2(std::shared_ptr<h2::Session> session) {
+    if (reuse_ && is_plans_own() && !reuse_->headers.empty()) {
+      return advance(reply_->start_http2(std::move(session), reuse_->headers, options().body));
+    }
+    const Request& request = redirect_state().current;
     if (const auto fit = check_for_http2(request); !fit) {
       return give_up(Result::failure(Reason::protocol, fit.error().message));
     }
-    return advance(reply_->start_http2(http2_headers(request), request.body));
+    const std::vector<Header> headers = http2_headers(request);
+    if (reuse_) {
+      reuse_->http2 = session;
+      reuse_->asked_to_close = request.asks_to_close();
+      if (is_plans_own()) reuse_->headers = headers;
+    }
+    return advance(reply_->start_http2(std::move(session), headers, request.body));
+  }
+
+  // Sends the next request on the connection that the last reply came on.
+  Step send_again() {
+    await_reply();
+    Step step = reuse_->http2 ? send_http2(reuse_->http2) : send_http1();
+    step.awaited = true;
+    return step;
   }
 
   // `output` is what HTTP/2 has to send, if the reply is not over.
@@ -139,6 +179,7 @@ class Exchange {
     const auto go_on = [output] {
       return output.empty() ? Step::read() : Step::acknowledge(std::string{output});
     };
+    if (was_closed_while_idle()) return dial();
     if (!reply_->has_head()) return reply_->progress() == Progress::failed ? recover() : go_on();
     if (!std::exchange(head_handled_, true)) {
       if (const auto read = read_location(); !read) {
@@ -147,6 +188,11 @@ class Exchange {
     }
     if (awaits_body()) return go_on();
     return is_moving() ? follow() : conclude();
+  }
+
+  // Some servers say 408 as they close an idle connection.
+  [[nodiscard]] bool was_closed_while_idle() const {
+    return reuse_ && reuse_->used && (reply_->never_began() || reply_->head().status == 408);
   }
 
   [[nodiscard]] bool awaits_body() const {
@@ -182,6 +228,9 @@ class Exchange {
 
   Step follow() {
     RedirectState& state = *redirect_state_;
+    const bool stays =
+        reuse_ && state.next &&
+        is_in_scope(CredentialScope::same_origin, state.current.url, state.next->url);
     if (state.next) state.current = std::move(*state.next);
     state.next.reset();
     const Url& url = state.current.url;
@@ -195,7 +244,11 @@ class Exchange {
     if (plan_->insists_on_tls && !url.secure()) return stop("refusing a redirect out of TLS");
     if (url.hostname().empty()) return stop("no Host in request URL");
     if (!url.port()) return stop("invalid port");
-    return dial();
+    const auto owed = stays ? reuse_->settle(reply_) : std::nullopt;
+    if (!owed) return dial();
+    Step step = send_again();
+    step.bytes.insert(0, *owed);
+    return step;
   }
 
   // After a fault before the head, the kubelet has two reasons to send again.
@@ -233,11 +286,16 @@ class Exchange {
       result.message =
           "request to HTTPS lifecycle hook got HTTP response, retry with HTTP succeeded";
     }
-    return Step::finish(std::move(result));
+    auto owed = reuse_ ? reuse_->settle(reply_) : std::nullopt;
+    if (!owed) return Step::finish(std::move(result));
+    redirect_state_.reset();
+    return Step::keep(std::move(result), std::move(*owed));
   }
 
   const Plan* plan_;
   std::unique_ptr<RedirectState> redirect_state_;
+  // Null unless the connection may be kept.
+  std::unique_ptr<Reuse> reuse_;
   std::optional<Reply> reply_;
   bool head_handled_ = false;
 };

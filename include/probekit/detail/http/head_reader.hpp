@@ -39,6 +39,8 @@ struct Head {
   int status = 0;
   bool chunked = false;
   std::optional<std::uint64_t> content_length{};
+  // Nothing in it forbids another request on the connection.
+  bool persistent = false;
 };
 
 constexpr bool is_interim(int status) { return status / 100 == 1 && status != 101; }
@@ -92,7 +94,7 @@ class HeadReader {
 
  private:
   enum class Expecting : std::uint8_t { status_line, first_header, header };
-  enum class Kind : std::uint8_t { ignored, length, encoding, trailer, other };
+  enum class Kind : std::uint8_t { ignored, length, encoding, trailer, connection, other };
 
   void fail(std::string_view why, std::string_view culprit = {}) {
     constexpr std::size_t longest_quote = 80;
@@ -138,7 +140,7 @@ class HeadReader {
     }
     const std::string_view number = version.substr(5);
     knows_chunks_ = number >= "1.1" || number == "0.0";  // Go takes 0.0 for unset
-    head_ = {.status = *status};
+    head_ = {.status = *status, .persistent = number == "1.1" && *status != 101};
     announces_bad_trailer_ = false;
     expecting_ = Expecting::first_header;
   }
@@ -158,6 +160,7 @@ class HeadReader {
   [[nodiscard]] Kind framing_kind(std::string_view name) const {
     if (equals_ignoring_case(name, "Content-Length")) return Kind::length;
     if (knows_chunks_ && equals_ignoring_case(name, "Transfer-Encoding")) return Kind::encoding;
+    if (equals_ignoring_case(name, "Connection")) return Kind::connection;
     return equals_ignoring_case(name, "Trailer") ? Kind::trailer : Kind::ignored;
   }
 
@@ -170,6 +173,8 @@ class HeadReader {
   void keep(std::string_view line, std::string_view value) {
     if (kind_ == Kind::ignored) return;
     if (value_.size() + line.size() > max_kept_header_bytes) {
+      head_.persistent = false;
+      if (kind_ == Kind::connection && !wanted_) return;
       return fail("a needed header exceeded 64 KiB");
     }
     value_ += value;
@@ -179,6 +184,7 @@ class HeadReader {
     if (kind_ == Kind::length) read_length(trim_blanks(value_));
     if (kind_ == Kind::encoding) read_encoding(value_);
     if (kind_ == Kind::trailer) read_trailer_names(value_);
+    if (kind_ == Kind::connection && list_has(value_, "close")) head_.persistent = false;
     if (wanted_) sink.on_header(name_, value_);
     kind_ = Kind::ignored;
     wanted_ = false;
@@ -209,6 +215,8 @@ class HeadReader {
 
   void end_head() {
     if (head_.chunked && announces_bad_trailer_) return fail("bad trailer key");
+    // With both, whatever is between us and the server may have framed the reply otherwise.
+    if (head_.chunked && head_.content_length) head_.persistent = false;
     if (head_.chunked) head_.content_length.reset();
     expecting_ = Expecting::status_line;
     if (!is_interim(head_.status)) progress_ = Progress::done;

@@ -35,11 +35,12 @@ class Reply final : HeaderSink, h2::Listener {
   ~Reply() = default;
 
   // Switches to HTTP/2, and returns the bytes to send.
-  std::string_view start_http2(const std::vector<Header>& headers, std::string_view body) {
+  std::string_view start_http2(std::shared_ptr<h2::Session> session,
+                               const std::vector<Header>& headers, std::string_view body) {
     std::vector<h2::Field> fields;
     fields.reserve(headers.size());
     for (const auto& [name, value] : headers) fields.push_back({name, value});
-    http2_ = std::make_unique<h2::Client>(static_cast<h2::Listener&>(*this));
+    http2_ = std::make_unique<h2::Client>(static_cast<h2::Listener&>(*this), std::move(session));
     const std::string_view output = http2_->start(fields, body);
     read_http2_state();
     return output;
@@ -59,8 +60,8 @@ class Reply final : HeaderSink, h2::Listener {
     if (progress_ != Progress::more) return;
     if (body_reader_ && body_reader_->finish()) {
       end_body();
-    } else if (http2_ && !http2_->goaway().empty()) {
-      fail(Result::failure(Reason::connection_lost, http2_->goaway()));
+    } else if (http2_ && !http2_->session().goaway().empty()) {
+      fail(Result::failure(Reason::connection_lost, http2_->session().goaway()));
     } else {
       fail(Result::failure(Reason::connection_lost, begun_ || http2_ ? "unexpected EOF" : "EOF"));
     }
@@ -79,6 +80,16 @@ class Reply final : HeaderSink, h2::Listener {
   [[nodiscard]] const Result& fault() const { return *fault_; }
   // Whether an HTTP/2 server said that it did not act on the request.
   [[nodiscard]] bool refused() const { return http2_ && http2_->state() == h2::State::refused; }
+  // Whether the connection or the stream was lost before any of the reply came.
+  [[nodiscard]] bool never_began() const {
+    return !begun_ && !has_head_ && fault_ && fault_->reason == Reason::connection_lost;
+  }
+  // Whether all of it has been read and nothing else, so that another request may follow.
+  [[nodiscard]] bool ended_cleanly() const {
+    if (progress_ != Progress::done) return false;
+    if (http2_) return http2_->state() == h2::State::complete;
+    return head_.persistent && !surplus_ && (!body_reader_ || body_reader_->is_whole());
+  }
 
   [[nodiscard]] bool has_head() const { return has_head_; }
   [[nodiscard]] const Head& head() const { return head_; }
@@ -132,10 +143,12 @@ class Reply final : HeaderSink, h2::Listener {
       if (progress != Progress::done || progress_ != Progress::more) return;
       begin_body();
     }
-    if (!body_reader_) return;
-    const Progress progress = body_reader_->feed(bytes);
-    if (progress == Progress::failed) fail(violation(body_reader_->error()));
-    if (progress == Progress::done) end_body();
+    if (body_reader_) {
+      const Progress progress = body_reader_->feed(bytes);
+      if (progress == Progress::failed) fail(violation(body_reader_->error()));
+      if (progress == Progress::done) end_body();
+    }
+    surplus_ = !bytes.empty();
   }
 
   static Result violation(std::string_view what) {
@@ -238,6 +251,7 @@ class Reply final : HeaderSink, h2::Listener {
   std::string body_;
   Progress progress_ = Progress::more;
   bool begun_ = false;
+  bool surplus_ = false;
   bool has_head_ = false;
   bool length_seen_ = false;
   bool compressed_ = false;

@@ -64,6 +64,8 @@ struct Request {
     std::erase_if(fields, [name](const Field& field) { return field.name == name; });
   }
 
+  [[nodiscard]] bool asks_to_close() const { return has_word(get("Connection"), "close"); }
+
   [[nodiscard]] bool asks_for_upgrade() const {
     return !get("Upgrade").empty() && std::ranges::any_of(fields, [](const Field& field) {
       return field.name == "Connection" && list_has(field.value, "upgrade");
@@ -132,13 +134,13 @@ inline std::string authority(const Request& request) {
   return host_header(custom.empty() ? request.url.host : custom);
 }
 
-inline std::string write_http1(const Request& request) {
+inline std::string write_http1(const Request& request, bool keep_alive = false) {
   std::string bytes{request.method};
   bytes += ' ' + request.url.request_target() + " HTTP/1.1\r\nHost: " + authority(request) + "\r\n";
   for (const auto& [name, value] : message_headers(request)) {
     bytes.append(name).append(": ").append(value).append("\r\n");
   }
-  if (request.role == RequestRole::probe && !has_word(request.get("Connection"), "close") &&
+  if (request.role == RequestRole::probe && !keep_alive && !request.asks_to_close() &&
       !request.asks_for_upgrade()) {
     bytes += "Connection: close\r\n";
   }

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include <probekit/detail/monitor/budget.hpp>
 #include <probekit/detail/monitor/entry.hpp>
@@ -22,14 +24,22 @@ enum class Crowding : std::uint8_t {
 /// How many attempts there is room for, and whether one failed for lack of it.
 class Admission {
  public:
-  /// As `MonitorOptions::max_in_flight`.
-  explicit Admission(std::size_t cap) noexcept : cap_{cap} {}
+  /// `cap` is `MonitorOptions::max_in_flight`, and `kept` counts the idle connections.
+  Admission(std::size_t cap, const std::atomic<std::size_t>& kept) noexcept
+      : cap_{cap}, descriptors_{kept} {}
 
   AttemptCounts room(AttemptCounts running, TimePoint now) {
     if (cap_ == 0) return {unlimited, unlimited};
     const AttemptCounts fit = descriptors_.room(running, now);
     const std::size_t commands = std::min(fit.commands, processes_.room(running.commands, now));
     return {std::clamp<std::size_t>(fit.all, 1, cap_), std::max<std::size_t>(commands, 1)};
+  }
+
+  /// How many idle connections must yield to a try that is about to start, and that `running`
+  /// includes.
+  std::size_t connections_to_close(AttemptCounts running, TimePoint now) noexcept {
+    const std::size_t surplus = descriptors_.surplus(running, now);
+    return std::max(surplus, std::exchange(ran_short_, false) ? closed_after_shortage : 0);
   }
 
   void note_try(RunningAttempt& attempt) noexcept {
@@ -40,6 +50,7 @@ class Admission {
   /// `running` includes `attempt`.
   Crowding judge(const RunningAttempt& attempt, const Result& result, AttemptCounts running,
                  TimePoint now) {
+    ran_short_ = ran_short_ || result.reason == Reason::out_of_resources;
     if (cap_ == 0) return Crowding::none;
     const bool command = attempt.demand.command;
     const AttemptCounts others{running.all - 1, running.commands - (command ? 1 : 0)};
@@ -66,9 +77,13 @@ class Admission {
   }
 
  private:
+  /// Whatever ran out, idle connections hold some of it: descriptors, ports or memory.
+  static constexpr std::size_t closed_after_shortage = 8;
+
   std::size_t cap_;
   DescriptorBudget descriptors_;
   ProcessBudget processes_;
+  bool ran_short_{false};
 };
 
 }  // namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -13,15 +14,26 @@
 namespace probekit::detail::monitoring {
 
 /// How many attempts there are descriptors for. It goes by what is free, so the host's own
-/// use and other monitors are allowed for.
+/// use and other monitors are allowed for. Kept connections have the room that attempts leave.
 class DescriptorBudget {
  public:
-  /// It measures only when attempts are many or room is short, so a quiet monitor makes no system
-  /// call for it.
+  explicit DescriptorBudget(const std::atomic<std::size_t>& kept) noexcept : kept_{&kept} {}
+
+  /// It measures only when connections are many or room is short, so a quiet monitor makes no
+  /// system call for it.
   AttemptCounts room(AttemptCounts running, TimePoint now) noexcept {
     const bool outdated = starts_until_measure_ == 0 || now >= measured_at_ + lifetime;
-    if (outdated && (running.all >= few || room_ < few * per_command)) measure(running, now);
+    if (outdated && (running.all + *kept_ >= few || room_ < few * per_command)) {
+      measure(running, now);
+    }
     return {room_ - std::min(room_, (per_command - 1) * running.commands), command_room_};
+  }
+
+  /// How many kept connections must be closed.
+  std::size_t surplus(AttemptCounts running, TimePoint now) noexcept {
+    if (*kept_ == 0) return 0;
+    const std::size_t wanted = running.all + *kept_;
+    return wanted - std::min(wanted, room(running, now).all);
   }
 
   void note_start() noexcept { starts_until_measure_ -= starts_until_measure_ > 0 ? 1 : 0; }
@@ -49,14 +61,17 @@ class DescriptorBudget {
     const auto [limit, open] = descriptor_usage();
     free_ = limit - std::min(open, limit);
     // A new command has no pidfd yet, and an attempt that is looking up a name has nothing.
-    const std::size_t usable = free_ + std::min(running.all + running.commands, limit - free_);
+    const std::size_t usable =
+        free_ + std::min(running.all + running.commands + *kept_, limit - free_);
     room_ = less_reserve(usable);
-    command_room_ = less_reserve(free_ + (per_command - 1) * running.commands) / per_command;
+    command_room_ =
+        less_reserve(free_ + *kept_ + (per_command - 1) * running.commands) / per_command;
     // An attempt may take several, so measure again well before the free ones could be gone.
     starts_until_measure_ = free_ / reserve_fraction + 1;
     measured_at_ = now;
   }
 
+  const std::atomic<std::size_t>* kept_;
   std::size_t room_{unlimited};
   std::size_t command_room_{unlimited};
   std::size_t free_{unlimited};

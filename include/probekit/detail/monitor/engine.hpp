@@ -17,6 +17,7 @@
 #include <probekit/detail/monitor/entry.hpp>
 #include <probekit/detail/monitor/event_queue.hpp>
 #include <probekit/detail/monitor/executors.hpp>
+#include <probekit/detail/monitor/kept_connections.hpp>
 #include <probekit/detail/monitor/punctuality.hpp>
 #include <probekit/detail/monitor/snapshot.hpp>
 #include <probekit/detail/monitor/target_table.hpp>
@@ -49,7 +50,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
         clock_{&service_of<Clock>(executor)},
         targets_{options},
         events_{options},
-        admission_{options.max_in_flight},
+        admission_{options.max_in_flight, idle_.count},
         excuse_stalls_{options.excuse_stalls} {
     if (const auto* const plain = plain_executor(executor)) context_ = &plain->context();
   }
@@ -116,7 +117,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
     }
   }
 
-  /// Removes every target. The attempts in flight keep the engine until they are cancelled.
+  /// Removes every target. Its attempts and connections keep the engine until they have ended.
   void close() noexcept {
     shut([this] { closed_ = true; });
   }
@@ -129,6 +130,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
       context_ = nullptr;
     });
     events_.drop_events();
+    targets_.released().close();
     executor_ = Executor{};
   }
 
@@ -149,7 +151,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
     under_lock();
     removed = targets_.clear();
     events_.set_status(std::nullopt);
-    if (!running_.empty() || punctuality_.is_behind()) wake_timer_->try_to_wake();
+    const bool has_io = !running_.empty() || !targets_.released().empty();
+    if (has_io || punctuality_.is_behind()) wake_timer_->try_to_wake();
     events_.await_silence(held);
   }
 
@@ -190,9 +193,42 @@ class Engine : public std::enable_shared_from_this<Engine> {
     turn([&](Lock& held) { complete(held, attempt, std::move(result)); });
   }
 
+  void on_watch_event(const ProbeConnections& connections, WatchEvent event) {
+    turn([&](Lock& /*held*/) {
+      ScheduledProbe* const probe = connections.probe;
+      if (probe == nullptr) return;
+      if (event == WatchEvent::changed) return targets_.announce(*probe, now());
+      probe->worker.trigger(now());
+      targets_.reschedule(*probe);
+    });
+  }
+
+  std::weak_ptr<ConnectionPool> lend_pool(ScheduledProbe& probe) {
+    if (!probe.keeps_connections) return {};
+    if (!probe.connections) {
+      auto made = std::make_unique<ProbeConnections>(ProbeConnections{.probe = &probe});
+      made->pool = std::make_shared<ConnectionPool>(
+          executor_, idle_, [self = shared_from_this(), own = made.get()](WatchEvent event) {
+            self->on_watch_event(*own, event);
+          });
+      probe.connections = std::move(made);
+    }
+    probe.connections->pool->begin_attempt();
+    return probe.connections->pool;
+  }
+
+  void close_released(Lock& held) {
+    if (targets_.released().empty()) return;
+    ReleasedConnections released = std::move(targets_.released());
+    held.unlock();
+    released.close();
+    held.lock();
+  }
+
   void carry_on(Lock& held) {
     // Callbacks go first: one that removes or restarts a target spares it the next attempt.
     events_.deliver(held);
+    close_released(held);
     const bool stale = targets_.take_stale_attempts();
     if (std::exchange(interrupted_, false) || stale) sweep(held);
     const TimePoint time = now();
@@ -206,7 +242,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
   }
 
   TimePoint next_wake() noexcept {
-    if (!events_.empty() || targets_.has_stale_attempts()) return TimePoint{};
+    if (!events_.empty() || targets_.has_stale_attempts() || !targets_.released().empty())
+      return TimePoint{};
     const bool in_trouble = targets_.wait_queue().size() != 0 || punctuality_.is_behind();
     return std::min(
         {meter_.next_beat(), targets_.due_queue().wake(), in_trouble ? next_review_ : never});
@@ -216,7 +253,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
     return {.in_flight = running_.size(),
             .backlog = targets_.wait_queue().size(),
             .behind = punctuality_.is_behind(),
-            .lateness = punctuality_.lateness()};
+            .lateness = punctuality_.lateness(),
+            .kept_connections = idle_.count};
   }
 
   void review_backlog(TimePoint time) noexcept {
@@ -259,14 +297,18 @@ class Engine : public std::enable_shared_from_this<Engine> {
     admission_.note_try(*attempt);
     meter_.watch(options.timeout, started);
     attempt->stalls = TryStalls{meter_, started};
+    std::weak_ptr<ConnectionPool> pool = lend_pool(*attempt->probe);
+    const std::size_t yielding =
+        admission_.connections_to_close(targets_.wait_queue().running(), started);
 
     const ScopeExit relock{[&held] { held.lock(); }};
     const std::shared_ptr<const PreparedCheck> check = attempt->probe->check;
     held.unlock();
+    evict(idle_, yielding);
     start_attempt(
         executor_, *check, options, attempt->handle,
-        [self = shared_from_this(), attempt](Result result) { self->on_result(attempt, result); },
-        excuse_stalls_ ? &attempt->stalls : nullptr);
+        [self = shared_from_this(), attempt](Result&& result) { self->on_result(attempt, result); },
+        excuse_stalls_ ? &attempt->stalls : nullptr, std::move(pool));
   }
 
   /// Cancels the attempts that nobody wants, and completes those whose result an exception
@@ -284,7 +326,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
     }
   }
 
-  void complete(Lock& held, RunningAttempts::iterator attempt, Result result) {
+  void complete(Lock& held, RunningAttempts::iterator attempt, Result&& result) {
     if (is_stale(*attempt)) return discard(attempt);
     ScheduledProbe& probe = *attempt->probe;
     const TimePoint ended = now();
@@ -326,7 +368,10 @@ class Engine : public std::enable_shared_from_this<Engine> {
   }
 
   void retire(RunningAttempts::iterator attempt) noexcept {
-    if (attempt->probe != nullptr) attempt->probe->attempt = nullptr;
+    if (ScheduledProbe* const probe = attempt->probe) {
+      probe->attempt = nullptr;
+      if (probe->connections) probe->connections->pool->end_attempt();
+    }
     targets_.wait_queue().note_end(attempt->demand);
     attempt->handle = {};
     spare_attempts_.splice(spare_attempts_.begin(), running_, attempt);
@@ -335,6 +380,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   Executor executor_;
   std::shared_ptr<WakeTimer> wake_timer_;
   StallMeter meter_;                    // For the strand alone.
+  IdleConnections idle_;                // Likewise, but for its count.
   std::mutex mutex_;                    // Guards all that follows.
   Clock* clock_;                        // Null once the context has gone.
   asio::io_context* context_{nullptr};  // If the executor shows it.

@@ -11,6 +11,7 @@
 #include <probekit/detail/attempt/stall_meter.hpp>
 #include <probekit/detail/monitor/due_queue.hpp>
 #include <probekit/detail/monitor/handle_state.hpp>
+#include <probekit/detail/monitor/kept_connections.hpp>
 #include <probekit/detail/monitor/stall_excuse.hpp>
 #include <probekit/detail/monitor/wait_queue.hpp>
 #include <probekit/detail/monitor/worker.hpp>
@@ -54,7 +55,8 @@ struct ScheduledProbe : DueItem, Queued {
       : worker{settings},
         check{std::make_shared<const PreparedCheck>(std::move(prepared))},
         options{.timeout = settings.timeout, .errors_as_failures = settings.errors_as_failures},
-        kind{probe_kind} {
+        kind{probe_kind},
+        keeps_connections{notes.keeps_connections} {
     if (!notes.error.empty()) setup_error = std::make_unique<const std::string>(notes.error);
     demand.command = notes.starts_processes;
   }
@@ -67,7 +69,9 @@ struct ScheduledProbe : DueItem, Queued {
   LastAttempt last{};
   Entry* entry{nullptr};
   RunningAttempt* attempt{nullptr};
+  std::unique_ptr<ProbeConnections> connections{};  // Made by the first attempt.
   ProbeKind kind;
+  bool keeps_connections;
   StallExcuse excuse{};
 };
 

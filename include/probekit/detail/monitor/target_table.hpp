@@ -34,6 +34,7 @@ class TargetTable {
   [[nodiscard]] std::size_t size() const noexcept { return entries_.size(); }
   [[nodiscard]] DueQueue& due_queue() noexcept { return due_queue_; }
   [[nodiscard]] WaitQueue& wait_queue() noexcept { return wait_queue_; }
+  [[nodiscard]] ReleasedConnections& released() noexcept { return released_; }
   [[nodiscard]] const NameIndex& entries() const noexcept { return entries_; }
 
   [[nodiscard]] Entry* find(std::string_view name) const { return entries_.find(name); }
@@ -100,7 +101,9 @@ class TargetTable {
 
   Changes start(Entry& entry, Start how, TimePoint now) noexcept {
     for (const std::unique_ptr<ScheduledProbe>& probe : entry.settings.probes) {
-      if (probe) probe->excuse.reset();
+      if (!probe) continue;
+      probe->excuse.reset();
+      released_.add(probe->connections);
     }
     return entry.state.start(how, now, how == Start::already_running ? next_spread() : 1.0);
   }
@@ -114,11 +117,21 @@ class TargetTable {
   }
 
   void reschedule(ScheduledProbe& probe) noexcept {
+    if (!probe.worker.is_open()) released_.add(probe.connections);
     if (probe.is_linked() && probe.worker.due() <= probe.due) return;  // It keeps its place.
     wait_queue_.erase(probe);
     const Duration slack = std::min(slack_, probe.worker.finest_period() / slack_fraction);
     due_queue_.set(probe, probe.worker.due(), slack);
     if (probe.worker.is_stale()) has_stale_attempts_ = true;
+  }
+
+  /// Puts a probe whose server has announced a change in line at once, with no slack.
+  void announce(ScheduledProbe& probe, TimePoint now) noexcept {
+    probe.worker.announce(now);
+    if (probe.is_linked() || probe.worker.due() > now) return;
+    probe.due = probe.worker.due();
+    due_queue_.set(probe, never);
+    wait_queue_.push(probe);
   }
 
   /// Whether an attempt in flight has lost its purpose since the last call.
@@ -147,6 +160,8 @@ class TargetTable {
       if (kept && fresh) {
         kept->worker.adopt(std::move(fresh->worker), now);
         kept->check.swap(fresh->check);
+        released_.add(kept->connections);
+        kept->keeps_connections = fresh->keeps_connections;
         kept->options = fresh->options;
         kept->setup_error.swap(fresh->setup_error);
         if (kept->demand.command != fresh->demand.command) wait_queue_.erase(*kept);
@@ -167,6 +182,7 @@ class TargetTable {
   void retire(ScheduledProbe& probe) noexcept {
     due_queue_.set(probe, never);
     wait_queue_.erase(probe);
+    released_.add(probe.connections);
     --probes_;
     if (probe.attempt != nullptr) {
       probe.attempt->probe = nullptr;
@@ -185,6 +201,7 @@ class TargetTable {
   NameIndex entries_;
   DueQueue due_queue_;
   WaitQueue wait_queue_;
+  ReleasedConnections released_;
   Duration slack_;
   std::size_t probes_{0};
   std::uint32_t spread_{0};

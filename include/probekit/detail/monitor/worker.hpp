@@ -78,6 +78,7 @@ class Worker {
     open_ = false;
     extra_at_ = never;
     triggered_at_ = never;
+    announced_ = false;
     if (run_ != Run::none) run_ = Run::stale;
     if (pacing_) {
       pacing_->note_outcome(Outcome::success);
@@ -96,6 +97,13 @@ class Worker {
   /// Sets the phase: ticks fall whole periods from `time`.
   void tick_at(TimePoint time) noexcept { ticker_ = Ticker{time, ticker_.period()}; }
   void trigger(TimePoint now) noexcept { triggered_at_ = std::min(triggered_at_, now); }
+
+  /// As `trigger`, but the attempt counts as a tick's does.
+  void announce(TimePoint now) noexcept {
+    trigger(now);
+    announced_ = true;
+  }
+
   void forget_streak() noexcept { tally_.reset(); }
 
   void seed_jitter(std::uint64_t seed) noexcept {
@@ -104,7 +112,8 @@ class Worker {
 
   /// An attempt begins, and stands for everything that is due: missed ticks do not burst.
   void begin(TimePoint now) noexcept {
-    run_ = ticker_.next() <= now ? Run::tick : Run::extra;
+    const Run off_tick = std::exchange(announced_, false) ? Run::announced : Run::extra;
+    run_ = ticker_.next() <= now ? Run::tick : off_tick;
     if (run_ == Run::tick) ticker_.skip_through(std::max(now - jitter(), ticker_.next()));
     triggered_at_ = never;
     if (extra_at_ <= now) extra_at_ = never;
@@ -112,6 +121,7 @@ class Worker {
 
   /// The attempt that was due at `due` found no room after all, and is due again.
   void postpone(TimePoint due) noexcept {
+    announced_ = announced_ || run_ == Run::announced;
     if (std::exchange(run_, Run::none) == Run::tick) ticker_.seek_after(due - ticker_.period());
     trigger(due);
     idle_since_ = due;
@@ -199,7 +209,7 @@ class Worker {
   }
 
  private:
-  enum class Run : std::uint8_t { none, tick, extra, stale };
+  enum class Run : std::uint8_t { none, tick, extra, announced, stale };
 
   [[nodiscard]] Duration jitter() const noexcept {
     return pacing_ ? pacing_->delay_of(ticker_.next()) : Duration::zero();
@@ -230,6 +240,7 @@ class Worker {
   bool open_{false};
   bool passing_{false};
   bool attempt_failed_{false};
+  bool announced_{false};
 };
 
 }  // namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -16,7 +17,9 @@ enum class NetworkEventKind : std::uint8_t {
   sent,
   closed,
   timer,
-  deadline
+  deadline,
+  reused,
+  idle
 };
 
 template <class S>
@@ -33,6 +36,7 @@ class AnyConversation {
   virtual ~AnyConversation() = default;
 
   virtual Step tell(NetworkEventKind kind, const NetworkEvent& event) = 0;
+  virtual bool can_be_reused() const noexcept = 0;
 };
 
 template <ConversationSource S>
@@ -71,11 +75,41 @@ class ConversationAdapter final : public AnyConversation {
     if constexpr (requires { &Held::on_deadline; } || requires { held_.on_deadline(event); }) {
       if (kind == deadline) return held_.on_deadline(event);
     }
-    return Step::read();
+    if constexpr (has_on_reused) {
+      if (kind == reused) return held_.on_reused(event);
+    }
+    if constexpr (requires { &Held::on_idle; } || requires { held_.on_idle(event); }) {
+      if (kind == idle) return held_.on_idle(event);
+    }
+    return kind == idle ? Step::close() : Step::read();
   }
 
+  bool can_be_reused() const noexcept override { return has_on_reused; }
+
  private:
+  static constexpr bool has_on_reused = requires {
+    &Held::on_reused;
+  } || requires(Held& held, const NetworkEvent& event) { held.on_reused(event); };
+
   Held held_;
+};
+
+/// Makes conversations from a source, which it does not own.
+class ConversationFactory {
+ public:
+  template <ConversationSource S>
+  explicit ConversationFactory(const S* source) noexcept : source_(source), make_(&make<S>) {}
+
+  std::unique_ptr<AnyConversation> operator()() const { return make_(source_); }
+
+ private:
+  template <ConversationSource S>
+  static std::unique_ptr<AnyConversation> make(const void* source) {
+    return std::make_unique<ConversationAdapter<S>>(*static_cast<const S*>(source));
+  }
+
+  const void* source_;
+  std::unique_ptr<AnyConversation> (*make_)(const void*);
 };
 
 }  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

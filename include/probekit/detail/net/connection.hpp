@@ -46,8 +46,8 @@ class Connection {
     std::string plaintext_;
   };
 
-  Connection(Descriptor socket, bool close_by_reset) noexcept
-      : socket_(std::move(socket)), close_by_reset_(close_by_reset) {}
+  Connection(Descriptor socket, const PeerAddress& peer, bool close_by_reset) noexcept
+      : socket_(std::move(socket)), address_(peer), close_by_reset_(close_by_reset) {}
 
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
@@ -62,6 +62,7 @@ class Connection {
     if (!outbox_.empty()) send_some(socket_.get(), outbox_);
   }
 
+  const PeerAddress& address() const noexcept { return address_; }
   /// Null in clear text.
   const TlsSession* tls() const noexcept { return tls_.get(); }
   bool is_handshaking() const noexcept { return tls_ && !tls_->established(); }
@@ -107,6 +108,9 @@ class Connection {
     return error == 0 ? Written::all : Written::failed;
   }
 
+  /// Writes what is queued, without waiting. True if all went, and the connection can go on.
+  bool flush() { return !ended_ && !fault_ && (unsent() == 0 || write() == Written::all); }
+
   /// False if there was nothing to read.
   bool read(Input& input) {
     const bool handshaking = is_handshaking();
@@ -121,6 +125,7 @@ class Connection {
       // A failed write has taken the reset that this read would have reported.
       input.fault = is_handshaking() ? target_fault(Reason::tls, {"EOF"}) : fault_;
     }
+    ended_ = input.ended;
     return true;
   }
 
@@ -141,6 +146,8 @@ class Connection {
     return socket_.wait(executor, Pollable::writable, std::move(ready));
   }
 
+  void cancel_waits() { socket_.cancel(); }
+
  private:
   void decrypt(Input& input) {
     const TlsState state = tls_->receive(input.bytes, input.plaintext_, outbox_);
@@ -150,6 +157,7 @@ class Connection {
   }
 
   Pollable socket_;
+  PeerAddress address_;
   std::unique_ptr<TlsSession> tls_;
   std::string outbox_;
   std::optional<Result> fault_;
@@ -157,6 +165,7 @@ class Connection {
   std::size_t writes_ = 0;
   bool close_by_reset_;
   bool awaiting_room_ = false;
+  bool ended_ = false;
 };
 
 }  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

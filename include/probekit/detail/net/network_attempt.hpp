@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -9,11 +8,11 @@
 #include <utility>
 
 #include <probekit/conversation.hpp>
+#include <probekit/detail/attempt/connection_pool.hpp>
 #include <probekit/detail/net/any_conversation.hpp>
-#include <probekit/detail/net/connection.hpp>
-#include <probekit/detail/net/connector.hpp>
-#include <probekit/detail/net/phase_timer.hpp>
+#include <probekit/detail/net/kept_connection.hpp>
 #include <probekit/detail/net/route.hpp>
+#include <probekit/detail/net/transport.hpp>
 #include <probekit/detail/settings/faults.hpp>
 #include <probekit/detail/util/callback.hpp>
 #include <probekit/result.hpp>
@@ -23,70 +22,70 @@
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// Tells a conversation what its connection does, and takes the steps that it returns. The
-/// attempt's slot owns it and pending work holds it weakly, so it goes when the attempt ends.
-class NetworkAttempt final : public PendingIo, public std::enable_shared_from_this<NetworkAttempt> {
+/// attempt's slot owns it, so it goes when the attempt ends.
+class NetworkAttempt final : public Transport {
  public:
-  NetworkAttempt(Attempt attempt, std::shared_ptr<const Route> route,
-                 std::unique_ptr<AnyConversation> conversation) noexcept
-      : attempt_(std::move(attempt)),
-        prepared_route_(std::move(route)),
-        route_(prepared_route_),
-        conversation_(std::move(conversation)) {}
+  NetworkAttempt(Attempt given, std::shared_ptr<const Route> prepared,
+                 ConversationFactory factory) noexcept
+      : Transport(std::move(given)), prepared_route_(std::move(prepared)), factory_(factory) {}
 
-  /// `route` also keeps whatever `conversation` refers to.
-  static void launch(const Attempt& attempt, std::shared_ptr<const Route> route,
-                     std::unique_ptr<AnyConversation> conversation) {
-    const auto self =
-        std::make_shared<NetworkAttempt>(attempt, std::move(route), std::move(conversation));
-    Step first = self->ask(Kind::start, {});
-    if (first.action == Action::read) first.action = Action::dial;
-    self->take(first);
-    if (attempt.finished()) return;
-    AttemptAccess::state(attempt)->pending_io = self;
-    attempt.slot().assign([self](asio::cancellation_type) { self->on_signal(); });
-  }
-
-  bool look() override {
-    connect();
-    if (const auto connector = connector_; connector && !connector->look()) return false;
-    for (std::size_t reads = 0; reads < max_reads_at_deadline; ++reads) {
-      if (!connection_ || connection_->awaits_room() || !receive()) break;
-    }
-    return !dial_pending_ && (!connection_ || !connection_->awaits_room());
+  /// `prepared` also keeps whatever `factory` and its conversations refer to.
+  static void launch(const Attempt& given, std::shared_ptr<const Route> prepared,
+                     ConversationFactory factory) {
+    const auto self = std::make_shared<NetworkAttempt>(given, std::move(prepared), factory);
+    if (!self->resume()) self->start();
+    if (given.finished()) return;
+    AttemptAccess::state(given)->pending_io = self;
+    given.slot().assign([self](asio::cancellation_type) { self->on_signal(); });
   }
 
  private:
   using Action = Step::Action;
   using Kind = NetworkEventKind;
-  using Phase = ConnectionPhase;
 
-  /// Enough for all that a socket's buffer has taken in, and little enough to end a flood.
-  static constexpr std::size_t max_reads_at_deadline = 64;
-  /// Reading pauses while this much that the peer provoked, such as acknowledgements, is unsent.
-  static constexpr std::size_t max_replies_queued = 262'144;
-
-  template <class Work>
-  static void resume(const std::weak_ptr<NetworkAttempt>& weak, Work work) {
-    const auto self = weak.lock();
-    if (!self || self->attempt_.finished()) return;
-    const AbandonOnUnwind guard{self->attempt_};
-    work(*self);
+  /// Null if no connection is to be kept.
+  std::shared_ptr<ConnectionPool> find_pool() const noexcept {
+    return prepared_route_->keeps() ? AttemptAccess::state(attempt())->pool.lock() : nullptr;
   }
 
-  /// A handler that calls `next`, unless this connection has gone by then.
-  Callback<> continuation(void (NetworkAttempt::*next)()) {
-    return
-        [weak = weak_from_this(), hang_ups = hang_ups_, next, guard = AbandonOnUnwind{attempt_}] {
-          resume(weak, [&](NetworkAttempt& self) {
-            if (hang_ups == self.hang_ups_) (self.*next)();
-          });
-        };
+  void start() {
+    conversation_ = factory_();
+    Step first = ask(Kind::start, {});
+    if (first.action == Action::read) first.action = Action::dial;
+    take(first);
+  }
+
+  /// False if no earlier attempt has left anything to go on with.
+  bool resume() {
+    const auto pool = find_pool();
+    if (!pool) return false;
+    may_keep_ = true;
+    may_watch_ = pool->listens();
+    const TimePoint now = attempt().now();
+    kept_ = std::static_pointer_cast<KeptConnection>(pool->take(prepared_route_.get(), now));
+    if (!kept_) return false;
+    std::optional<Result> change = kept_->catch_up(now);
+    conversation_ = kept_->lend_conversation();
+    adopt(prepared_route_, kept_->lend_connection());
+    if (connection() != nullptr) note_warning(connection()->tls());
+    if (change) {
+      Step announced = Step::watch(std::move(*change));
+      keep(announced);
+    } else if (connection() != nullptr) {
+      may_be_stale_ = true;
+      act([this] { tell(Kind::reused, {}); });
+    } else {
+      return false;
+    }
+    return true;
   }
 
   Step ask(Kind kind, NetworkEvent&& event) {
-    event.now = attempt_.now();
-    event.timeout = attempt_.timeout();
-    if (event.timeout != no_deadline) event.time_left = attempt_.deadline() - event.now;
+    event.now = attempt().now();
+    event.timeout = attempt().timeout();
+    if (event.timeout != no_deadline) event.time_left = attempt().deadline() - event.now;
+    event.may_keep = may_keep_;
+    event.may_watch = may_watch_;
     Step step = conversation_->tell(kind, event);
     // No conversation can blame the target for our own trouble.
     if (event.fault && event.fault->status == Status::unknown &&
@@ -96,12 +95,9 @@ class NetworkAttempt final : public PendingIo, public std::enable_shared_from_th
     return step;
   }
 
-  /// True if the connection is still the same afterwards.
-  bool tell(Kind kind, NetworkEvent&& event) {
-    const std::uint32_t hang_ups = hang_ups_;
+  void tell(Kind kind, NetworkEvent&& event) {
     Step step = ask(kind, std::move(event));
     take(step);
-    return hang_ups == hang_ups_;
   }
 
   void take(Step& step) {
@@ -110,23 +106,23 @@ class NetworkAttempt final : public PendingIo, public std::enable_shared_from_th
       case Action::read:
         return;
       case Action::send:
-        if (!connection_ || connection_->is_handshaking())
+        if (connection() == nullptr || connection()->is_handshaking())
           return refuse("send before it is connected");
-        if (step.awaited) note_move();
-        if (step.bytes.empty()) return;
-        owes_on_sent_ = true;
-        return connection_->send(std::move(step.bytes));
+        return send(std::move(step.bytes), step.awaited);
       case Action::start_tls:
-        if (!connection_ || connection_->tls() != nullptr || !step.tls) {
+        if (connection() == nullptr || connection()->tls() != nullptr || !step.tls) {
           return refuse("start TLS without settings, or a connection in clear text");
         }
         return start_tls(*TlsSlotAccess::provider(step.tls), step.alpn);
       case Action::dial:
-        return dial(step);
+        return dial_for(step);
       case Action::close:
         return hang_up();
       case Action::finish:
         return finish(std::move(step.result));
+      case Action::keep:
+      case Action::watch:
+        return keep(step);
     }
   }
 
@@ -136,162 +132,93 @@ class NetworkAttempt final : public PendingIo, public std::enable_shared_from_th
 
   void set_timer(Duration length) {
     const std::uint32_t number = ++timers_set_;
-    const TimePoint time = later(attempt_.now(), length);
-    if (time >= attempt_.deadline()) return;
-    if (!timer_) timer_.emplace(attempt_.get_executor());
+    const TimePoint time = later(attempt().now(), length);
+    if (time >= attempt().deadline()) return;
+    if (!timer_) timer_.emplace(attempt().get_executor());
     timer_->expires_at(time);
-    timer_->async_wait(Callback<AsioErrorCode>{[weak = weak_from_this(), number](AsioErrorCode) {
+    timer_->async_wait(Callback<AsioErrorCode>{while_running([this, number] {
       // Its number tells this wait from one that has replaced it.
-      resume(weak, [number](NetworkAttempt& self) {
-        if (number == self.timers_set_ && self.tell(Kind::timer, {})) self.carry_on();
-      });
-    }});
+      if (number == timers_set_) act([this] { tell(Kind::timer, {}); });
+    })});
   }
 
-  void dial(Step& step) {
-    hang_up();
-    route_ = step.destination ? prepared_route_->redirected(*step.destination) : prepared_route_;
-    if (route_->insists_on_tls && !route_->tls)
-      return refuse("dial in clear text, though `tls` is set");
-    alpn_ = std::move(step.alpn);
-    address_ = {};
-    dial_pending_ = true;
-    if (!std::exchange(has_dialled_, true)) return connect();
-    // A dial can end inline, and lead to the next: the loop must get a turn in between.
-    post_to(attempt_.get_executor(), continuation(&NetworkAttempt::connect));
+  void dial_for(Step& step) {
+    auto to = step.destination ? prepared_route_->redirected(*step.destination) : prepared_route_;
+    if (to->insists_on_tls && !to->tls) return refuse("dial in clear text, though `tls` is set");
+    kept_.reset();
+    may_be_stale_ = false;
+    dial(std::move(to), std::move(step.alpn));
   }
 
-  void connect() {
-    if (!std::exchange(dial_pending_, false)) return;
-    const auto connector =
-        std::make_shared<Connector>(attempt_, route_, [weak = weak_from_this()](Dialed&& outcome) {
-          if (const auto self = weak.lock()) self->on_dialed(outcome);
-        });
-    connector_ = connector;
-    connector->start();
-  }
-
-  void on_dialed(Dialed& outcome) {
-    if (!outcome) return on_closed(outcome.error());
-    address_ = connector_->address();
-    stop_connecting();
-    const std::uint32_t hang_ups = hang_ups_;
-    connection_.emplace(std::move(*outcome), route_->close_by_reset);
-    route_->tls ? start_tls(*route_->tls, alpn_) : on_connected();
-    if (hang_ups == hang_ups_) carry_on();
-  }
-
-  void start_tls(const TlsProvider& tls, std::string_view alpn) {
-    enter(Phase::handshaking);
-    auto session =
-        tls.open(attempt_.get_executor(), {route_->host, route_->port, route_->unix_path(), alpn});
-    if (!session) return on_closed(session.error());
-    if (connection_) connection_->start_tls(std::move(*session));
-  }
-
-  void on_connected() {
-    note_move();
-    enter(Phase::awaiting_reply);
-    const TlsSession* const tls = connection_ ? connection_->tls() : nullptr;
+  void note_warning(const TlsSession* tls) {
     if (tls != nullptr && !tls_warning_) tls_warning_ = tls->warning();
+  }
+
+  void on_connected(const TlsSession* tls) override {
+    note_warning(tls);
     tell(Kind::connected,
          {.encrypted = tls != nullptr, .alpn = tls != nullptr ? tls->protocol() : ""});
   }
 
-  void on_closed(std::optional<Result> fault) {
-    hang_up();
+  void on_data(std::string_view bytes) override {
+    may_be_stale_ = false;
+    tell(Kind::data, {.bytes = bytes});
+  }
+
+  void on_sent() override { tell(Kind::sent, {}); }
+
+  void on_closed(std::optional<Result> fault) override {
+    // The server closed an idle connection just as we sent on it, which says nothing of its health.
+    if (std::exchange(may_be_stale_, false)) {
+      ++timers_set_;
+      tls_warning_.reset();
+      return start();
+    }
     Step step = ask(Kind::closed, {.fault = fault});
     if (step.action != Action::read) return take(step);
     finish(
         fault ? std::move(*fault)
-              : target_fault(Reason::connection_lost, {route_->shown(), " closed the connection"}));
+              : target_fault(Reason::connection_lost, {route().shown(), " closed the connection"}));
   }
 
   void on_signal() {
-    if (attempt_.finished()) return hang_up();
-    const char* const cause =
-        phases_.phase() == Phase::handshaking ? "TLS handshake timeout" : "i/o timeout";
-    Result overdue = connector_ ? connector_->overdue() : target_fault(Reason::timeout, {cause});
-    Step step = ask(Kind::deadline, {.fault = overdue});
-    finish(std::move(step.action == Action::finish ? step.result : overdue));
+    if (attempt().finished()) return hang_up();
+    Result late = overdue();
+    Step step = ask(Kind::deadline, {.fault = late});
+    const bool judged = step.action == Action::finish || step.action == Action::keep ||
+                        step.action == Action::watch;
+    finish(std::move(judged ? step.result : late));
   }
 
-  void on_readable() {
-    awaiting_input_ = false;
-    if (!receive()) carry_on();
-  }
-
-  /// Reads once, and acts on it. False if there was nothing.
-  bool receive() {
-    if (!connection_) return false;
-    const std::uint32_t hang_ups = hang_ups_;
-    const std::size_t unsent = connection_->unsent();
-    Connection::Input input;
-    if (!connection_->read(input)) return false;
-    if (input.completes_handshake) on_connected();
-    if (hang_ups == hang_ups_ && !input.bytes.empty()) {
-      enter(Phase::reading);
-      tell(Kind::data, {.bytes = input.bytes});
+  void keep(Step& step) {
+    const auto pool = find_pool();
+    if (pool && !conversation_->can_be_reused()) {
+      return refuse("keep its connection, but has no `on_reused`");
     }
-    if (hang_ups == hang_ups_ && input.ended) on_closed(std::move(input.fault));
-    if (hang_ups != hang_ups_ || !connection_) return true;
-    replies_queued_ += connection_->unsent() - unsent;
-    carry_on();
-    return true;
+    const bool watches = step.action == Action::watch;
+    if (pool && (step.result || watches) && leaves_connection_fit(std::move(step.bytes))) {
+      if (!kept_) {
+        kept_ = std::make_shared<KeptConnection>(attempt().get_executor(), prepared_route_, pool);
+      }
+      if (awaits_input()) {
+        connection()->cancel_waits();
+        kept_->forget_wait();
+      }
+      kept_->store(*pool, release(), std::move(conversation_), watches);
+    }
+    kept_.reset();
+    finish(std::move(step.result));
   }
 
-  /// Writes what is queued, then waits for whatever can come next.
-  void carry_on() {
-    const bool writes = connection_ && connection_->unsent() != 0 && !connection_->awaits_room();
-    if ((writes && !write(*connection_)) || !connection_) return;
-    if (auto fault = connection_->fatal_fault()) return on_closed(std::move(fault));
-    if (awaiting_input_ || replies_queued_ > max_replies_queued) return;
-    awaiting_input_ = true;
-    is_waiting(connection_->await_input(attempt_.get_executor(), writes,
-                                        continuation(&NetworkAttempt::on_readable)));
-  }
-
-  /// True if the connection is still the same afterwards.
-  bool write(Connection& connection) {
-    if (connection.is_handshaking() || connection.awaits_room()) note_move();
-    const Connection::Written written = connection.write();
-    if (written != Connection::Written::part) replies_queued_ = 0;
-    const bool tells = written == Connection::Written::all && std::exchange(owes_on_sent_, false);
-    if (tells && !tell(Kind::sent, {})) return false;
-    // What `on_sent` has added waits too, so that a conversation cannot keep the executor.
-    return connection.unsent() == 0 ||
-           is_waiting(connection.await_room(attempt_.get_executor(),
-                                            continuation(&NetworkAttempt::on_room)));
-  }
-
-  void on_room() {
-    if (connection_ && write(*connection_)) carry_on();
-  }
-
-  bool is_waiting(int error) {
-    if (error != 0) on_closed(no_verdict(Reason::out_of_resources, {error_text(error)}));
-    return error == 0;
-  }
-
-  void note_move() const noexcept { AttemptAccess::state(attempt_)->note_move(); }
-
-  void enter(Phase next) {
-    if (phases_.phase() != next) phases_.enter(next, attempt_.now());
-  }
-
-  void stop_connecting() noexcept {
-    if (const auto connector = std::exchange(connector_, nullptr))
-      connector->add_timings(phases_.timings());
-  }
-
-  void hang_up() {
-    enter(Phase::idle);
-    ++hang_ups_;
-    stop_connecting();
-    if (connection_) connection_->say_goodbye();
-    connection_.reset();
-    replies_queued_ = 0;
-    awaiting_input_ = dial_pending_ = owes_on_sent_ = false;
+  /// Sends the conversation's last bytes, if the next attempt could start from this connection.
+  bool leaves_connection_fit(std::string&& last_bytes) {
+    Connection* const current = connection();
+    if (current == nullptr || current->awaits_room() || current->is_handshaking() ||
+        !route().leads_to(*prepared_route_)) {
+      return false;
+    }
+    if (!last_bytes.empty()) current->send(std::move(last_bytes));
+    return current->flush();
   }
 
   /// Gives the result, with the timings, and with TLS's warning in place of a success.
@@ -302,30 +229,23 @@ class NetworkAttempt final : public PendingIo, public std::enable_shared_from_th
       result.reason = tls_warning_->reason;
       result.message = tls_warning_->message;
     }
-    result.timings = phases_.timings();
-    result.address = address_;
-    attempt_.finish(std::move(result));
+    result.timings = timings();
+    result.address = address();
+    AttemptAccess::state(attempt())->finish(std::move(result));
   }
 
-  Attempt attempt_;
   std::shared_ptr<const Route> prepared_route_;
-  std::shared_ptr<const Route> route_;
+  ConversationFactory factory_;
+  /// Set while the connection is an earlier attempt's.
+  std::shared_ptr<KeptConnection> kept_;
   std::unique_ptr<AnyConversation> conversation_;
-  std::string alpn_;
-  std::shared_ptr<Connector> connector_;
-  std::optional<Connection> connection_;
   std::optional<Timer> timer_;
   std::optional<Result> tls_warning_;
-  PhaseTimer phases_;
-  PeerAddress address_;
-  std::size_t replies_queued_ = 0;
-  /// Lets the rest of a function know when its connection has gone.
-  std::uint32_t hang_ups_ = 0;
   std::uint32_t timers_set_ = 0;
-  bool awaiting_input_ = false;
-  bool has_dialled_ = false;
-  bool dial_pending_ = false;
-  bool owes_on_sent_ = false;
+  bool may_keep_ = false;
+  bool may_watch_ = false;
+  /// Nothing has yet shown that the server still has its end of a kept connection.
+  bool may_be_stale_ = false;
 };
 
 }  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

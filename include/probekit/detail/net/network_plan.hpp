@@ -21,9 +21,9 @@ concept PreparesConversations = requires(const P& protocol, const Setup& setup, 
   { protocol.prepare(setup, to).error() } -> std::convertible_to<Result>;
 };
 
-/// Runs one attempt. `route` also keeps whatever `conversation` refers to.
+/// Runs one attempt. `route` also keeps whatever `factory` and its conversations refer to.
 PROBEKIT_DECL void launch_conversation(const Attempt& attempt, std::shared_ptr<const Route> route,
-                                       std::unique_ptr<AnyConversation> conversation);
+                                       ConversationFactory factory);
 
 /// All that an idle network probe holds.
 template <ConversationSource S>
@@ -46,8 +46,7 @@ PreparedCheck network_check(const Setup& setup, Route route, S source) {
   using Plan = NetworkPlan<S>;
   return [plan = std::make_shared<const Plan>(Plan{std::move(route), std::move(source)})](
              const Attempt& attempt) {
-    launch_conversation(attempt, {plan, &plan->route},
-                        std::make_unique<ConversationAdapter<S>>(plan->source));
+    launch_conversation(attempt, {plan, &plan->route}, ConversationFactory{&plan->source});
   };
 }
 
@@ -65,7 +64,7 @@ template <class P>
   requires ConversationSource<P> || PreparesConversations<P>
 PreparedCheck prepare_network(const Setup& setup, const RouteSettings& settings,
                               const P& protocol) {
-  Expected<Route, Result> route = make_route(setup.target, settings, default_port_of(protocol));
+  Expected<Route, Result> route = make_route(setup, settings, default_port_of(protocol));
   if (!route) return unworkable(setup, route.error());
   if constexpr (PreparesConversations<P>) {
     Destination destination = route->destination();

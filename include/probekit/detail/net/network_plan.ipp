@@ -9,8 +9,8 @@
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 PROBEKIT_DECL void launch_conversation(const Attempt& attempt, std::shared_ptr<const Route> route,
-                                       std::unique_ptr<AnyConversation> conversation) {
-  NetworkAttempt::launch(attempt, std::move(route), std::move(conversation));
+                                       ConversationFactory factory) {
+  NetworkAttempt::launch(attempt, std::move(route), factory);
 }
 
 }  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

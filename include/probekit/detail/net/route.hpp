@@ -11,6 +11,7 @@
 #include <probekit/error.hpp>
 #include <probekit/result.hpp>
 #include <probekit/socket_options.hpp>
+#include <probekit/strategy.hpp>
 #include <probekit/target.hpp>
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
@@ -24,6 +25,8 @@ struct RouteExtras {
   std::string unix_path;
   /// What messages call the address, when the real one holds a secret.
   std::string shown;
+  /// Of a kept connection. Zero if none is kept.
+  Duration max_age{};
 };
 
 /// Where to connect, and how, with everything expanded.
@@ -44,6 +47,14 @@ struct Route {
   }
 
   bool is_secret() const noexcept { return extras && !extras->shown.empty(); }
+
+  Duration max_age() const noexcept { return extras ? extras->max_age : Duration::zero(); }
+  bool keeps() const noexcept { return max_age() != Duration::zero(); }
+
+  /// Whether a connection by this route is as good as one by `other`, from which it was made.
+  bool leads_to(const Route& other) const noexcept {
+    return this == &other || (host == other.host && port == other.port && tls == other.tls);
+  }
 
   /// "host:port" or the socket's path, for messages.
   PROBEKIT_DECL std::string shown() const;
@@ -73,8 +84,7 @@ RouteSettings route_settings(const S& strategy) {
 
 /// The route that a strategy's fields give, or what each attempt must report. An empty host means
 /// the target's address. With a Unix socket the port may be left out, and is then 0.
-PROBEKIT_DECL Expected<Route, Result> make_route(const Target& target,
-                                                 const RouteSettings& settings,
+PROBEKIT_DECL Expected<Route, Result> make_route(const Setup& setup, const RouteSettings& settings,
                                                  const Port& default_port);
 
 }  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

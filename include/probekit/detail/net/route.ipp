@@ -85,9 +85,9 @@ inline std::string disguise(const Target& target, const Route& route, std::strin
                         secret_port ? substitution.shown(port.name()) : std::to_string(route.port));
 }
 
-PROBEKIT_DECL Expected<Route, Result> make_route(const Target& target,
-                                                 const RouteSettings& settings,
+PROBEKIT_DECL Expected<Route, Result> make_route(const Setup& setup, const RouteSettings& settings,
                                                  const Port& default_port) {
+  const Target& target = setup.target;
   const auto& [dialer, host, given_port, tls, options] = settings;
   const Port& port = given_port != Port{} ? given_port : default_port;
   Substitution substitution{target};
@@ -98,6 +98,13 @@ PROBEKIT_DECL Expected<Route, Result> make_route(const Target& target,
               .insists_on_tls = static_cast<bool>(tls)};
   RouteExtras extras{dialer, substitution.value(options.unix_path), {}};
   if (const auto& error = substitution.error()) return *error;
+  if (options.keep_alive && setup.role == Role::probe) {
+    if (options.max_age <= Duration::zero()) {
+      return no_verdict(Reason::invalid_setup, {"a kept connection's max_age must be positive"});
+    }
+    extras.max_age = options.max_age;
+    if (setup.notes != nullptr) setup.notes->keeps_connections = true;
+  }
 
   const bool over_tcp = extras.unix_path.empty();
   if (over_tcp || port != Port{}) {
@@ -109,7 +116,7 @@ PROBEKIT_DECL Expected<Route, Result> make_route(const Target& target,
   if (!target.secrets.empty()) {
     extras.shown = disguise(target, route, host, port, options.unix_path, over_tcp);
   }
-  if (extras.dialer || !over_tcp || !extras.shown.empty()) {
+  if (extras.dialer || !over_tcp || !extras.shown.empty() || options.keep_alive) {
     route.extras = std::make_shared<const RouteExtras>(std::move(extras));
   }
   return route;

@@ -39,6 +39,10 @@ class IntrusiveList {
     return static_cast<Item&>(*head_.next_);  // NOLINT(*-static-cast-downcast): only items.
   }
 
+  [[nodiscard]] Item& back() const noexcept {
+    return static_cast<Item&>(*head_.previous_);  // NOLINT(*-static-cast-downcast): only items.
+  }
+
   void push_back(Item& item) noexcept {
     ListNode& node = item;
     node.previous_ = head_.previous_;

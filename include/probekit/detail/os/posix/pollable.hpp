@@ -49,6 +49,12 @@ class Pollable {
     return 0;
   }
 
+  /// Ends the waits as closing does.
+  void cancel() {
+    AsioErrorCode ignored;
+    if (watched_) watched_->cancel(ignored);
+  }
+
   Descriptor release() {
     Descriptor released{watched_ ? watched_->release() : unwatched_.release()};
     close();
