@@ -139,9 +139,9 @@ TEST_CASE("a line that never comes is named", "[threads]") {
   const Service service{options};
   CHECK_THAT(service.startup(), Fails(pk::Reason::timeout));
   CHECK(service.startup().message ==
-        "sleep is not ready: it wrote no line in 10ms with a port after \"port\"");
+        "sleep is not ready: wrote no matching line in 10ms; one must have a port after \"port\"");
   CHECK(service.wait_for_line("up", 1ms).message ==
-        "sleep wrote no line in 1ms that does contain \"up\"");
+        "sleep wrote no matching line in 1ms; one must contain \"up\"");
   CHECK(service.pid());
 }
 

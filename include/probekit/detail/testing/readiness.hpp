@@ -86,11 +86,9 @@ class Readiness : public std::enable_shared_from_this<Readiness> {
 
   void give_up_on_lines() {
     const std::string wanted = awaits_line_
-                                   ? "that does " + options_->ready_line.describe()
-                                   : "with a port after " + quote(unread_ports_.begin()->second);
-    finish(Result::failure(
-        Reason::timeout,
-        concat({"it wrote no line in ", format_duration(options_->ready_timeout), " ", wanted})));
+                                   ? options_->ready_line.describe()
+                                   : "have a port after " + quote(unread_ports_.begin()->second);
+    finish(no_line(options_->ready_timeout, wanted));
   }
 
   void poll() {

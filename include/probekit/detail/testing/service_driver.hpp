@@ -86,8 +86,13 @@ class ServiceDriver {
                    ProcessEvents events) {
     const bool is_setup = step < options_->setup.size();
     Expected<Command> command = make(is_setup ? options_->setup[step] : options_->command, shared);
-    if (abandoned_) command = Error{"the stack has failed"};
-    if (!abandoned_) is_setup ? begin_setup(step) : begin_run();
+    if (abandoned_) {
+      command = Error{"the stack has failed"};
+    } else if (is_setup) {
+      begin_setup(step);
+    } else {
+      begin_run();
+    }
     const auto on_exit = [this, step, is_setup, tell = std::move(events.on_exit)](Exit exit) {
       is_setup ? end_setup(step, exit) : end_run(exit);
       tell(std::move(exit));

@@ -41,6 +41,13 @@ inline Result exit_result(const Exit& exit, std::string_view when) {
   return result;
 }
 
+/// `wanted` is such as `contain "ready"`.
+inline Result no_line(Duration timeout, std::string_view wanted) {
+  return Result::failure(
+      Reason::timeout,
+      concat({"wrote no matching line in ", format_duration(timeout), "; one must ", wanted}));
+}
+
 struct ServiceProcess {
   std::optional<int> pid{};
   /// What all its processes descend from; 0 if they are not ours to find.
@@ -85,6 +92,7 @@ class ServiceState {
   Result with_output(Result result, std::string_view verb = " ") const {
     const std::lock_guard lock{mutex_};
     result.output = output_.tail(max_output_size);
+    result.output_truncated = output_.tail(max_output_size + 1).size() > max_output_size;
     result.message.insert(0, concat({name_, verb}));
     const std::string line = output_.last_line(secrets_of(targets_.back()));
     if (!line.empty()) result.message.append("; its output ends: ").append(line);
@@ -191,9 +199,7 @@ class ServiceState {
       if (exit) return with_output(exit_result(*exit, " during the wait"));
       if (std::chrono::steady_clock::now() >= deadline) break;
     }
-    return with_output(Result::failure(
-        Reason::timeout,
-        concat({"wrote no line in ", format_duration(timeout), " that does ", wanted.describe()})));
+    return with_output(no_line(timeout, wanted.describe()));
   }
 
   /// Polls on the caller's thread, as `wait_for` does.
