@@ -33,9 +33,7 @@ class TempDir {
   ~TempDir() {
     if (!socket_) return;
     shut_down_sending(socket_.get());
-    char done = 0;
-    while (::read(socket_.get(), &done, 1) < 0 && errno == EINTR) {
-    }
+    await_shell();
   }
 
   /// Makes the directory, for `owner` or else for us alone.
@@ -48,6 +46,7 @@ class TempDir {
     path_ = parent / ("probekit-" + std::to_string(random()) + "-" + std::to_string(random()));
     // The shell comes first, so that the directory is never without one.
     if (const int failed = start_shell()) return Error{"/bin/sh: " + error_text(failed)};
+    if (!await_shell()) return Error{"/bin/sh has ended, so nothing would remove it"};
     if (::mkdir(path_.c_str(), S_IRWXU) != 0 ||
         (owner && ::chown(path_.c_str(), owner->uid, owner->gid) != 0)) {
       return Error{quote(path_) + ": " + error_text(errno)};
@@ -65,9 +64,20 @@ class TempDir {
   }
 
  private:
+  /// It writes an empty line when it is ready, and another when it is done. False if it has ended.
+  bool await_shell() const noexcept {
+    char line = 0;
+    ssize_t count = 0;
+    do {
+      count = ::read(socket_.get(), &line, 1);
+    } while (count < 0 && errno == EINTR);
+    return count == 1;
+  }
+
   int start_shell() {
     // A background job's input is /dev/null, unless it comes from another descriptor.
     std::string script = R"sh(exec 3<&0; {
+      echo >&3
       while read -r pid; do pids="$pids $pid "; done <&3
       while read -r _ id _ _ creator _ attached _; do
         case $attached$pids in 0\ *) case $pids in *" $creator "*) ipcrm -m "$id"; esac; esac
