@@ -79,9 +79,15 @@ class TempDir {
     std::string script = R"sh(exec 3<&0; {
       echo >&3
       while read -r pid; do pids="$pids $pid "; done <&3
-      while read -r _ id _ _ creator _ attached _; do
-        case $attached$pids in 0\ *) case $pids in *" $creator "*) ipcrm -m "$id"; esac; esac
-      done 2>/dev/null </proc/sysvipc/shm
+      for _ in 1 2 3 4 5; do
+        in_use=
+        while read -r _ id _ _ creator _ attached _; do
+          case $pids in *" $creator "*) ;; *) continue ;; esac
+          if [ "$attached" = 0 ]; then ipcrm -m "$id"; else in_use=yes; fi
+        done 2>/dev/null </proc/sysvipc/shm
+        [ "$in_use" ] || break
+        sleep 1  # Those that were killed along with the test may not have gone yet.
+      done
       rm -rf "$0" 2>/dev/null || { chmod -R u+rwx "$0"; rm -rf "$0"; }
       echo >&3
     } &)sh";
