@@ -5,6 +5,8 @@
 #include <exception>
 #include <system_error>
 
+#include <probekit/url.hpp>
+
 #include "console.hpp"
 #include "options.hpp"
 #include "process.hpp"
@@ -39,15 +41,26 @@ bool mentions_healthcheck(const std::vector<std::string>& arguments) {
   return std::find(arguments.begin(), end, "--healthcheck") != end;
 }
 
+/// A usage error may quote any argument, as when `--timeout $UNSET` takes a URL for its value.
+std::string without_passwords(std::string message, const std::vector<std::string>& arguments) {
+  for (const std::string& argument : arguments) {
+    const std::size_t at = message.find(argument);
+    if (at == std::string::npos || argument.find("://") == std::string::npos) continue;
+    message.replace(at, argument.size(), pk::describe_url(argument).name);
+  }
+  return message;
+}
+
 }  // namespace
 }  // namespace agent
 
 int main(int argc, char** argv) {
   bool healthcheck = false;
   int status = agent::exit_unknown;
+  std::vector<std::string> arguments;
   try {
     agent::prepare_process();
-    const std::vector<std::string> arguments{argv + (argc > 0 ? 1 : 0), argv + argc};
+    arguments.assign(argv + (argc > 0 ? 1 : 0), argv + argc);
     healthcheck = agent::mentions_healthcheck(arguments);
     const auto options = agent::parse_command_line(arguments);
     healthcheck = options && options->healthcheck;
@@ -55,7 +68,7 @@ int main(int argc, char** argv) {
   } catch (const agent::Interrupted& interrupted) {
     if (!healthcheck) agent::die_of(interrupted.signal);
   } catch (const agent::UsageError& error) {
-    agent::say(error.what());
+    agent::say(agent::without_passwords(error.what(), arguments));
     status = agent::exit_usage;
   } catch (const std::exception& error) {
     agent::say(error.what());

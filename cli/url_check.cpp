@@ -75,15 +75,22 @@ UrlCheck url_check(const std::string& url, const Options& options) {
   const std::string text = is_whole ? pk::escape(expanded) : url;
 
   const pk::UrlInfo info = pk::describe_url(text);
-  const std::string context = info.name + ": ";
-  pk::ProbeHandler probe = or_usage_error(pk::probe_from_url(text, url_options(options)), context);
-  for (const pk::Port& port : info.ports) require_a_real_port(port, variables, context);
-
-  const unsigned kind = sort_of(info.scheme);
   // A variable stays as written, unless a login or a database's options are written after it.
-  const bool is_web = (kind & (sort::http | sort::https)) != 0;
+  const bool is_web = info.scheme.starts_with("http");
   const bool as_written = is_whole && url.find_first_of(is_web ? "@" : "@=") == std::string::npos;
-  return {kind, std::move(probe), as_written ? url : info.name};
+  const std::string& name = as_written ? url : info.name;
+  const std::string context = name + ": ";
+  if (info.scheme.empty() && is_whole && expanded == url) {
+    throw UsageError{context + "the variable is not set"};
+  }
+  auto probe = pk::probe_from_url(text, url_options(options));
+  if (!probe) {
+    const bool is_plain_word = !is_whole && url.find(':') == std::string::npos;
+    throw UsageError{context + probe.error().message +
+                     (is_plain_word ? "; a command follows -- and a manifest -f" : "")};
+  }
+  for (const pk::Port& port : info.ports) require_a_real_port(port, variables, context);
+  return {sort_of(info.scheme), *std::move(probe), name};
 }
 
 }  // namespace agent

@@ -39,4 +39,22 @@ TEST_CASE("no output shows the password of a URL") {
   }
 }
 
+TEST_CASE("a URL in the wrong place is named without its password") {
+  const support::RefusingPort closed;
+  const std::string cache = "redis://:hunter2@127.0.0.1:" + std::to_string(closed.port());
+  for (const Words& words : {Words{cache}, Words{"watch", cache}, Words{"wait", "--timeout", cache},
+                             Words{"check", "--url=" + cache}}) {
+    const Outcome outcome = probekit(words);
+    CAPTURE(words, outcome.errors);
+    CHECK(outcome.status == 2);
+    CHECK(outcome.errors.find("hunter2") == std::string::npos);
+  }
+}
+
+TEST_CASE("what stands in place of a URL is named as it was written") {
+  CHECK(check({"$(NO_SUCH_URL)"}).errors == "probekit: $(NO_SUCH_URL): the variable is not set\n");
+  CHECK(check({"$(PATH)"}).errors.starts_with("probekit: $(PATH): a URL begins with"));
+  CHECK(check({"pod.yaml"}).errors.ends_with("; a command follows -- and a manifest -f\n"));
+}
+
 }  // namespace driver
