@@ -39,7 +39,8 @@ struct UrlOptions {
 /// The probe that a URL stands for: `http://`, `https://`, `grpc://`, `tcp://`, `unix://`,
 /// `postgres://`, `mysql://`, `redis://`, `rediss://`, `file://`, `dns://` or a bare `HOST:PORT`.
 /// It is split before any `$(VAR)` is expanded, so a value stays within its part. No error quotes
-/// it. This blocks only to read the roots that `sslmode=verify-ca` or `verify-full` asks for.
+/// it. This blocks only to read the TLS roots that a database's URL asks for. If one of its options
+/// for TLS holds a `$(VAR)`, they are read when the probe is prepared instead.
 [[nodiscard]] PROBEKIT_DECL Expected<ProbeHandler> probe_from_url(std::string_view url,
                                                                   const UrlOptions& options = {});
 

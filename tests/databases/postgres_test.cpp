@@ -102,6 +102,10 @@ TEST_CASE("Postgres agrees with pg_isready: up, without TLS, and without the rol
       compare_with_pg_isready(postgres_url(server.port(), "sslmode=require"), no_response);
   CHECK_THAT(result, Fails(Reason::tls));
   CHECK(mentions(result, "does not offer TLS"));
+  for (const char* query : {"sslmode=no-verify", "ssl=1", "sslmode=VERIFY_CA", "sslmode=requier"}) {
+    CHECK(mentions(attempt(probe_of(postgres_url(server.port(), query))), "does not offer TLS"));
+  }
+  CHECK_THAT(attempt(probe_of(postgres_url(server.port(), "ssl=false"))), Passes());
   CHECK(mentions(compare_with_pg_isready(postgres_url(server.port(), "user=ann"), accepting),
                  R"(role "ann" does not exist)"));
 
@@ -120,6 +124,30 @@ TEST_CASE("Postgres agrees with pg_isready: a certificate for another name") {
   compare_with_pg_isready(url("verify-ca", certificates.ca), accepting);
   compare_with_pg_isready(url("verify-ca", certificates.other_ca), no_response);
   compare_with_pg_isready(url("verify-full", certificates.ca), no_response);
+  compare_with_pg_isready(url("require", certificates.ca), accepting);
+  compare_with_pg_isready(url("require", certificates.other_ca), no_response);
+  compare_with_pg_isready(url("require", certificates.ca) + ".absent", accepting);
+}
+
+TEST_CASE("a Postgres URL takes its TLS and its socket's folder from variables") {
+  const auto& certificates = support::certificates();
+  const support::Postgres server;
+  const pk::Target target{.env = {{"MODE", "verify-full"},
+                                  {"GOOD", certificates.ca.cert_file},
+                                  {"OTHER", certificates.other_ca.cert_file},
+                                  {"ABSENT", "/hunter2"},
+                                  {"DIR", server.dir().path()}},
+                          .secrets = {"ABSENT"}};
+  CHECK_THAT(attempt(probe_of("postgres://$(DIR):" + std::to_string(server.port())), target),
+             Passes());
+  const auto with_roots = [&](const std::string& roots) {
+    return attempt(probe_of(postgres_url(server.port(), "sslmode=$(MODE)&sslrootcert=" + roots)),
+                   target);
+  };
+  CHECK_THAT(with_roots("$(GOOD)"), Passes());
+  CHECK_THAT(with_roots("$(OTHER)"), Fails(Reason::tls));
+  CHECK_THAT(with_roots("$(ABSENT)"), IsUnknown(Reason::invalid_setup));
+  CHECK_FALSE(mentions(with_roots("$(ABSENT)"), "hunter2"));
 }
 
 TEST_CASE("Postgres takes nothing in clear text for a part of a TLS session") {

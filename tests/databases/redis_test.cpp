@@ -71,6 +71,17 @@ TEST_CASE("Redis is reached over TLS and over a Unix socket") {
   CHECK_THAT(attempt(pk::Redis{.port = secure.port(), .tls = pk::Tls{}}), Passes());
   CHECK_THAT(attempt(pk::Redis{.port = secure.port()}), Fails());
   CHECK_THAT(attempt(pk::Redis{.socket = {.unix_path = dir / "socket"}}), Passes());
+
+  const auto with = [&](const std::string& query) {
+    const std::string url = "redis://127.0.0.1:" + std::to_string(secure.port()) + "?ssl=" + query;
+    return attempt(probe_of(url), {.env = {{"TLS", "True"}}});
+  };
+  const std::string other_roots = "true&ssl_ca_certs=" + certificates.other_ca.cert_file;
+  CHECK_THAT(with("$(TLS)"), Passes());
+  CHECK_THAT(with("true&ssl_ca_certs=" + certificates.ca.cert_file), Passes());
+  CHECK_THAT(with(other_roots), Fails(Reason::tls));
+  CHECK_THAT(with(other_roots + "&ssl_cert_reqs=none"), Passes());
+  CHECK_THAT(with("true&ssl_cert_reqs=CERT_REQUIRED"), Fails(Reason::tls));
 }
 
 TEST_CASE("an error of Redis's that never ends is cut") {

@@ -1,7 +1,7 @@
 #include <tuple>
 #include <vector>
 
-#include <probekit/detail/url/parts.hpp>
+#include <probekit/detail/url/parse.hpp>
 #include <probekit/url.hpp>
 
 #include "common.hpp"
@@ -63,6 +63,15 @@ TEST_CASE("real connection strings are understood, and named without their secre
       {"mysql+pymysql://ann:hunter2%@db/shop?charset=utf8mb4&ssl-mode=REQUIRED", "mysql", "db 0"},
       {"mysql://ann:hunter2@tcp(db:3307)/shop?parseTime=true", "mysql", "db 3307"},
       {"jdbc:mariadb://db/shop;password=hunter2", "mysql", "db 0"},
+      {"jdbc:mariadb://db/shop;password=a@hunter2", "mysql", "db 0"},
+      {"jdbc:mariadb://db/shop&user=ann@x&password=hunter2", "mysql", "db 0"},
+      {"postgres://ann:hunter2?a=b@db:1/shop?application_name=a@b", "postgres", "db 1"},
+      {"postgres://a:1,b?application_name=a@c", "postgres", "a 1 b 0"},
+      {"postgres://ann:a;b=hunter2@db", "postgres", "db 0"},
+      {"postgresql+psycopg://ann:hunter2@/shop?host=a:1&host=b:2&host=::1", "postgres",
+       "a 1 b 2 ::1 0"},
+      {"postgres://:1/shop?hostaddr=127.0.0.2", "postgres", "127.0.0.2 1"},
+      {"mysql://ann:hunter2@unix(/run/my.sock)/shop?parseTime=true", "mysql", "/run/my.sock 0"},
       {"rediss://hunter2@cache:6380/0?ssl_cert_reqs=none", "rediss", "cache 6380"},
       {"https://ann:hunter2@web/a?b=c", "https", "web 0"},
       {"[::1]:80", "tcp", "::1 80"},
@@ -81,6 +90,7 @@ TEST_CASE("real connection strings are understood, and named without their secre
     CHECK(found == servers);
   }
   CHECK(pk::describe_url("postgres://ann:pw@db:1/shop?a=b").name == "postgres://db:1/shop");
+  CHECK(pk::describe_url("db:$(a://b)").name == "db:$(a://b)");
 }
 
 TEST_CASE("a bad URL gets its cause, and shows no password") {
@@ -98,7 +108,14 @@ TEST_CASE("a bad URL gets its cause, and shows no password") {
       {"redis://db,password=hunter2", "options must follow a ?"},
       {"postgres://ann:hunter2@db:/shop", "the port is empty"},
       {"postgres://db?port=x&password=hunter2", "1 to 65535"},
-      {"postgres://db?sslmode=$(MODE)", "cannot hold a $(VAR)"},
+      {"redis://db:1,password=a@hunter2", "options must follow a ?"},
+      {"redis://db:1/0,password=hunter2", "options must follow a ?"},
+      {"postgres://db/shop password=hunter2", "options must follow a ?"},
+      {"postgres://db:/shop?password=a@hunter2", "the port is empty"},
+      {"postgres://ann:hunter2@db?sslmode=verify-full\r", "a line end"},
+      {"postgres://ann:hunter2@db:1\n", "a line end"},
+      {"file:///run/ready\r", "a line end"},
+      {"unix://:hunter2@/run/redis.sock", "takes no user name"},
       {"postgres://db?sslmode=verify-full&sslrootcert=/absent.pem", "/absent.pem"},
       {"http://ann:hunter2/x@web", "1 to 65535"},
       {"tcp://ann:hunter2@db:1", "takes no user name"},
@@ -112,7 +129,8 @@ TEST_CASE("a bad URL gets its cause, and shows no password") {
   for (const auto& [url, cause] : cases) {
     CAPTURE(url);
     const auto probe = pk::probe_from_url(url);
-    REQUIRE_FALSE(probe);
+    CHECK_FALSE(probe);
+    if (probe) continue;
     const std::string shown = pk::describe_url(url).name + ": " + probe.error().message;
     CAPTURE(shown);
     CHECK(shown.find(cause) != std::string::npos);

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <string>
 
-#include <probekit/detail/url/parts.hpp>
+#include <probekit/detail/url/parse.hpp>
 
 namespace {
 
