@@ -60,5 +60,6 @@ int main() {
       if (!backend.ready()) monitor.eject(name, 5min);  // Its next probe would let it back in.
     }
   }
+  std::cout << "bad was ejected after " << failed << " failed requests\n";
   return failed == 3 && monitor.snapshot("bad")->ejected && monitor.snapshot("good")->ready ? 0 : 1;
 }

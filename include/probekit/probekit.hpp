@@ -26,6 +26,7 @@
 #include <probekit/lint.hpp>
 #include <probekit/manifest.hpp>
 #include <probekit/manifest_container.hpp>
+#include <probekit/manifest_handlers.hpp>
 #include <probekit/manifest_pod.hpp>
 #include <probekit/manifest_types.hpp>
 #include <probekit/match.hpp>
@@ -34,6 +35,7 @@
 #include <probekit/monitor_events.hpp>
 #include <probekit/monitor_thread.hpp>
 #include <probekit/mysql.hpp>
+#include <probekit/namespaces.hpp>
 #include <probekit/network.hpp>
 #include <probekit/postgres.hpp>
 #include <probekit/presets.hpp>

@@ -6,7 +6,7 @@ set(CMAKE_UNITY_BUILD OFF)
 set(tls_headers tls.hpp)
 set(grpc_headers grpc.hpp)
 set(http_headers http_get.hpp health_server.hpp presets.hpp url.hpp)
-set(manifest_headers manifest.hpp manifest_container.hpp lint.hpp probekit.hpp testing/matchers.hpp
+set(manifest_headers manifest.hpp manifest_container.hpp manifest_handlers.hpp lint.hpp probekit.hpp testing/matchers.hpp
   manifest_pod.hpp)
 
 file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS

@@ -13,6 +13,7 @@
 #include <probekit/detail/database/redis.ipp>
 #include <probekit/detail/dns/dns_lookup.ipp>
 #include <probekit/detail/exec/exec.ipp>
+#include <probekit/detail/exec/namespaces.ipp>
 #include <probekit/detail/file/file_check.ipp>
 #include <probekit/detail/metrics/metrics.ipp>
 #include <probekit/detail/monitor/monitor.ipp>

@@ -38,10 +38,12 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
         events_(std::move(events)),
         tree_(service.session_killer()) {}
 
-  static SendSignal start(const Executor& executor, const Command& command, ProcessEvents events) {
+  static SendSignal start(const Executor& executor, const Command& command, ProcessEvents events,
+                          int namespaces_of = SpawnSettings::inherited) {
     auto& service = service_of<ProcessService>(executor);
     const auto self = std::make_shared<ChildProcess>(executor, service, std::move(events));
-    const auto started = self->launch(command, {.descriptor_limit = service.descriptor_limit()});
+    const auto started = self->launch(
+        command, {.descriptor_limit = service.descriptor_limit(), .namespaces_of = namespaces_of});
     if (!started) self->report_soon(started.error());
     if (started && self->events_.on_start) self->events_.on_start(self->tree_.command_pid());
     return [weak = self->weak_from_this()](int signal) {

@@ -30,6 +30,12 @@ inline Exit start_fault(int error) {
           .message = error_text(error)};
 }
 
+/// Failing to enter another process's namespaces is never the command's fault.
+inline Exit cannot_enter(int error) {
+  return {.error = is_shortage(error) ? Reason::out_of_resources : Reason::agent_error,
+          .message = "cannot enter the container: " + error_text(error)};
+}
+
 /// A command's environment in the form that `exec` takes. The agent's entries are not copied.
 class Environment {
  public:
@@ -77,15 +83,25 @@ inline std::string seen_from_here(const Command& command, const std::string& pat
   return as_it_is ? path : command.working_directory + '/' + path;
 }
 
-/// `execvp` would search the agent's PATH, not the command's.
-inline Expected<std::string, Exit> find_program(const Command& command, std::string_view path) {
-  const std::string& name = command.argv.front();
-  if (name.find('/') != std::string::npos) return name;
+inline constexpr std::string_view not_in_path = "executable file not found in $PATH";
+
+/// Where `path` says to look for a program whose name has no slash.
+inline std::vector<std::string> candidates_for(const std::string& name, std::string_view path) {
+  std::vector<std::string> candidates;
   for (bool more = !name.empty(); more;) {
     const std::string_view directory = path.substr(0, path.find(':'));
     more = directory.size() < path.size();
     if (more) path.remove_prefix(directory.size() + 1);
-    std::string program = std::string{directory.empty() ? "." : directory} + '/' + name;
+    candidates.push_back(std::string{directory.empty() ? "." : directory} + '/' + name);
+  }
+  return candidates;
+}
+
+/// `execvp` would search the agent's PATH, not the command's.
+inline Expected<std::string, Exit> find_program(const Command& command, std::string_view path) {
+  const std::string& name = command.argv.front();
+  if (name.find('/') != std::string::npos) return name;
+  for (const std::string& program : candidates_for(name, path)) {
     const std::string from_here = seen_from_here(command, program);
     struct stat status{};
     if (::stat(from_here.c_str(), &status) != 0) {
@@ -94,7 +110,7 @@ inline Expected<std::string, Exit> find_program(const Command& command, std::str
       return program;
     }
   }
-  return cannot_start("executable file not found in $PATH");
+  return cannot_start(std::string{not_in_path});
 }
 
 /// Refuses what `exec` would silently cut short or read as something else.
@@ -118,7 +134,14 @@ inline Expected<pid_t, Exit> spawn_command(const Command& command, const SpawnSe
                                            Subreaper* subreaper = nullptr) {
   if (const auto valid = check_representable(command); !valid) return valid.error();
   const Environment environment{command};
-  const auto program = find_program(command, environment.search_path());
+  // Under another root, symbolic links lead elsewhere, so there the child does the search.
+  const bool inside = settings.enters_namespaces();
+  const std::string& name = command.argv.front();
+  const bool child_searches = inside && name.find('/') == std::string::npos;
+  const auto candidates =
+      child_searches ? candidates_for(name, environment.search_path()) : std::vector<std::string>{};
+  const auto program = inside ? Expected<std::string, Exit>{child_searches ? "" : name}
+                              : find_program(command, environment.search_path());
   if (!program) return program.error();
   std::vector<char*> argv;
   argv.reserve(command.argv.size() + 1);
@@ -126,21 +149,26 @@ inline Expected<pid_t, Exit> spawn_command(const Command& command, const SpawnSe
   for (const auto& argument : command.argv) argv.push_back(const_cast<char*>(argument.c_str()));
   argv.push_back(nullptr);
 
-  const User* user = command.user && needs_change(*command.user) ? &*command.user : nullptr;
+  const User* user =
+      command.user && (inside || needs_change(*command.user)) ? &*command.user : nullptr;
   const SpawnPlan plan{.program = program->c_str(),
                        .argv = argv.data(),
                        .environment = environment.entries(),
                        .working_directory = command.working_directory.c_str(),
                        .settings = settings,
-                       .user = user};
+                       .user = user,
+                       .candidates = candidates};
   const Spawned child =
       subreaper != nullptr ? subreaper->spawn(plan, command.containment) : spawn_process(plan);
   if (child.error == 0) return child.pid;
+  if (child.failed_step == SpawnStep::enter_namespaces) return cannot_enter(child.error);
   if (child.failed_step == SpawnStep::change_directory && !is_shortage(child.error)) {
     return cannot_start("working directory: " + error_text(child.error));
   }
   Exit fault = start_fault(child.error);
   if (child.failed_step == SpawnStep::execute && child.error == ENOENT) {
+    if (child_searches) fault.message = not_in_path;
+    if (inside) return fault;
     fault.message = missing_interpreter(seen_from_here(command, *program)).value_or(fault.message);
   }
   if (user != nullptr && child.failed_step == SpawnStep::change_user) {

@@ -15,6 +15,14 @@
 
 namespace probekit::detail {
 
+#ifdef SYS_setuid32  // Where the plain calls take 16 bits.
+inline constexpr long set_groups = SYS_setgroups32, set_gid = SYS_setgid32, set_uid = SYS_setuid32;
+#else
+inline constexpr long set_groups = SYS_setgroups;
+inline constexpr long set_gid = SYS_setgid;
+inline constexpr long set_uid = SYS_setuid;
+#endif
+
 /// False if a child is that user already, so that an agent without privileges can name itself.
 inline bool needs_change(const User& user) noexcept {
   return user.uid != ::geteuid() || user.gid != ::getegid() || !user.groups.empty();
@@ -29,13 +37,6 @@ inline bool may_signal_other_users() noexcept {
 
 /// Makes the calling thread that user for good. False, with `errno` set, if it may not.
 inline bool change_user(const User& user) noexcept {
-#ifdef SYS_setuid32  // Where the plain calls take 16 bits.
-  constexpr long set_groups = SYS_setgroups32, set_gid = SYS_setgid32, set_uid = SYS_setuid32;
-#else
-  constexpr long set_groups = SYS_setgroups;
-  constexpr long set_gid = SYS_setgid;
-  constexpr long set_uid = SYS_setuid;
-#endif
   // A command that we could start but not kill would never stop.
   if (user.uid != ::geteuid() && !may_signal_other_users()) {
     errno = EPERM;

@@ -17,9 +17,13 @@
 #include <cstdint>
 #include <cstdlib>
 #include <optional>
+#include <span>
+#include <string>
+#include <utility>
 
 #include <probekit/detail/os/linux/calls.hpp>
 #include <probekit/detail/os/linux/credentials.hpp>
+#include <probekit/detail/os/linux/namespaces.hpp>
 #include <probekit/detail/os/posix/blocked_signals.hpp>
 #include <probekit/detail/os/posix/descriptor.hpp>
 
@@ -34,6 +38,10 @@ struct SpawnSettings {
   std::array<int, 3> standard{null_device, inherited, inherited};
   /// Its soft `RLIMIT_NOFILE`. Default: ours.
   std::optional<rlim_t> descriptor_limit{};
+  /// The process whose namespaces it enters, from `open_process_directory`.
+  int namespaces_of = inherited;
+
+  bool enters_namespaces() const noexcept { return namespaces_of != inherited; }
 };
 
 /// All that the child needs, made beforehand, since it may neither allocate nor take a lock.
@@ -48,9 +56,11 @@ struct SpawnPlan {
   bool dies_with_parent = false;
   /// Null for ours.
   const User* user = nullptr;
+  /// Tried in turn in place of `program`, where only the child can see which of them exists.
+  std::span<const std::string> candidates{};
 };
 
-enum class SpawnStep : int { prepare, change_directory, change_user, execute };
+enum class SpawnStep : int { prepare, enter_namespaces, change_directory, change_user, execute };
 
 /// A child, or the errno that prevented it.
 struct Spawned {
@@ -115,19 +125,46 @@ inline bool close_others(int& report) noexcept {
   return true;
 }
 
-inline bool prepare(const SpawnPlan& plan, int& report) noexcept {
-  if (::setsid() < 0) return false;
+[[noreturn]] inline void report_and_exit(int report, const Spawned& spawned) noexcept {
+  [[maybe_unused]] const ssize_t written = ::write(report, &spawned, sizeof spawned);
+  // ThreadSanitizer's `_exit` would flush the host's buffered output a second time.
+  while (true) ::syscall(SYS_exit_group, 127);
+}
+
+inline bool redirect_all(const SpawnSettings& settings) noexcept {
   int number = 0;
-  for (const int source : plan.settings.standard) {
-    if (!redirect(number++, source)) return false;
+  return std::all_of(settings.standard.begin(), settings.standard.end(),
+                     [&number](int source) { return redirect(number++, source); });
+}
+
+inline bool prepare(const SpawnSettings& settings, int& report) noexcept {
+  const std::optional<rlim_t>& limit = settings.descriptor_limit;
+  if (!close_others(report) || (limit && !limit_descriptors(*limit))) return false;
+  if (settings.enters_namespaces()) {
+    // Only a new process can be in the PID namespace, so one takes our place.
+    const pid_t sibling = in_child::fork_sibling();
+    if (sibling < 0) return false;
+    if (sibling > 0) report_and_exit(report, {.pid = sibling});
   }
-  const std::optional<rlim_t>& limit = plan.settings.descriptor_limit;
-  return close_others(report) && (!limit || limit_descriptors(*limit));
+  return ::setsid() >= 0;
+}
+
+inline void execute_first(const SpawnPlan& plan) noexcept {
+  for (const std::string& candidate : plan.candidates) {
+    ::execve(candidate.c_str(), plan.argv, plan.environment);
+    if (errno != ENOENT && errno != ENOTDIR && errno != EACCES) return;
+  }
+  ::execve(plan.program, plan.argv, plan.environment);
 }
 
 /// Returns only on failure, with `errno` set.
 inline SpawnStep execute(const SpawnPlan& plan, int& report, volatile bool& executed) noexcept {
-  if (!prepare(plan, report)) return SpawnStep::prepare;
+  if (!redirect_all(plan.settings)) return SpawnStep::prepare;
+  if (plan.settings.enters_namespaces()) {
+    errno = in_child::enter_namespaces(plan.settings.namespaces_of, plan.user == nullptr);
+    if (errno != 0) return SpawnStep::enter_namespaces;
+  }
+  if (!prepare(plan.settings, report)) return SpawnStep::prepare;
   if (*plan.working_directory != '\0' && ::chdir(plan.working_directory) != 0) {
     return SpawnStep::change_directory;
   }
@@ -136,7 +173,7 @@ inline SpawnStep execute(const SpawnPlan& plan, int& report, volatile bool& exec
   if (plan.dies_with_parent && ::prctl(PR_SET_PDEATHSIG, SIGKILL) != 0) return SpawnStep::prepare;
   reset_signals();
   executed = true;
-  ::execve(plan.program, plan.argv, plan.environment);
+  execute_first(plan);
   executed = false;
   return SpawnStep::execute;
 }
@@ -145,10 +182,7 @@ inline SpawnStep execute(const SpawnPlan& plan, int& report, volatile bool& exec
 [[noreturn, gnu::noinline]] inline void run(const SpawnPlan& plan, int report,
                                             volatile bool& executed) noexcept {
   const SpawnStep step = execute(plan, report, executed);
-  const Spawned failure{.error = errno, .failed_step = step};
-  [[maybe_unused]] const ssize_t written = ::write(report, &failure, sizeof failure);
-  // ThreadSanitizer's `_exit` would flush the host's buffered output a second time.
-  while (true) ::syscall(SYS_exit_group, 127);
+  report_and_exit(report, {.error = errno, .failed_step = step});
 }
 
 }  // namespace before_exec
@@ -158,7 +192,8 @@ inline SpawnStep execute(const SpawnPlan& plan, int& report, volatile bool& exec
   const BlockedSignals blocked;
   // NOLINTBEGIN(clang-analyzer-*fork,*-unsafe-functions): the child makes only system calls
   // A child that changed user in our memory would leave us unable to dump core or be debugged.
-  const pid_t pid = plan.user != nullptr ? ::_Fork() : ::vfork();
+  const bool own_memory = plan.user != nullptr || plan.settings.enters_namespaces();
+  const pid_t pid = own_memory ? ::_Fork() : ::vfork();
   if (pid == 0) before_exec::run(plan, report, executed);
   // NOLINTEND(clang-analyzer-*fork,*-unsafe-functions)
   return pid < 0 ? Spawned{.error = errno} : Spawned{.pid = pid};
@@ -171,12 +206,20 @@ inline Spawned spawn_process(const SpawnPlan& plan) noexcept {
   Descriptor write_end;
   if (const int error = open_pipe(read_end, write_end)) return {.error = error};
   volatile bool executed = false;
-  const Spawned child = vfork_and_execute(plan, write_end.get(), executed);
+  Spawned child = vfork_and_execute(plan, write_end.get(), executed);
   if (child.error != 0 || executed) return child;
   // It failed, or it is a fork, as even `vfork` is under ThreadSanitizer, Valgrind and QEMU.
   write_end.reset();
   Spawned failure;
-  if (!read_report(read_end.get(), failure)) return child;
+  for (Spawned report; read_report(read_end.get(), report);) {
+    if (report.error != 0) {
+      failure = report;
+      if (!plan.settings.enters_namespaces()) break;  // Otherwise a sibling's id may follow.
+    } else {
+      reap(std::exchange(child.pid, report.pid));  // A sibling has taken its place.
+    }
+  }
+  if (failure.error == 0) return child;
   reap(child.pid);
   return failure;
 }
