@@ -33,6 +33,7 @@ pk::testing::Stack start_stack() {
       .ready_timeout = 2min,
       .target = {.name = "db", .working_directory = "$(DIR)"},
       .stop_signal = SIGINT,  // With SIGTERM it would wait for its clients.
+      .termination_grace = 30s,
       .setup = {{INITDB, "-D", "$(DIR)", "-U", "postgres", "--no-sync", "--no-locale"}},
       .temp_dir = "DIR",
       .user_if_root = "nobody"};

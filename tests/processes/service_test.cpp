@@ -150,8 +150,10 @@ TEST_CASE_METHOD(ServiceScene, "a killed test program leaves nothing of a paused
 TEST_CASE_METHOD(ServiceScene, "a paused service with a directory hears that the program has died",
                  "[threads]") {
   const ForkedCopy program{[&] {
-    pk::testing::ServiceOptions options =
-        with_a_daemon("trap 'test -d $DIR && touch told' TERM; echo up; sleep 600 & wait; wait");
+    pk::testing::ServiceOptions options = with_a_daemon(
+        "trap 'sleep 0.1; test -d $DIR && kill -0 $! && touch told; exit' TERM; sleep 600 & echo "
+        "up; wait");
+    options.termination_grace = 1min;
     options.temp_dir = "DIR";
     options.ready_line = "up";
     pk::testing::Service service{options};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -75,6 +76,8 @@ class ServiceDriver {
       }
       containment_.held = dir_.descriptor();
       containment_.stop_signal = options_->stop_signal;
+      containment_.grace =
+          std::min<Duration>(options_->termination_grace, std::chrono::seconds{30});
     }
     state_->set_target(target_);
     return {};

@@ -35,9 +35,10 @@ struct ProcessEnd {
 
 /// What a test's service asks of its subreaper, and learns of it.
 struct Containment {
-  /// Sent if the host dies, a little before `SIGKILL`, so that a server can remove its shared
-  /// memory. 0 for none.
+  /// Sent if the host dies, so that a server can remove its shared memory. 0 for none.
   int stop_signal = 0;
+  /// The time from that to `SIGKILL`.
+  std::chrono::nanoseconds grace{};
   /// A descriptor above 2 that stays open until all the processes have ended. -1 for none.
   int held = -1;
   /// Set by the start.
@@ -104,12 +105,14 @@ inline void kill_descendants(const sigset_t& signals) noexcept {
   }
 }
 
-/// Asks the command's group to stop, and gives all our descendants a moment to.
-inline void stop_descendants(pid_t command, int signal) noexcept {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds{2};
+/// Gives the command its signal and grace period. What it started gets none, since `initdb`'s child
+/// would die without removing its shared memory.
+inline void stop_gracefully(pid_t command, const Containment& containment) noexcept {
+  const auto deadline = std::chrono::steady_clock::now() + containment.grace;
   resume_descendants(::getpid());
-  ::kill(-command, signal);
-  while (::waitpid(-1, nullptr, WNOHANG) >= 0 && std::chrono::steady_clock::now() < deadline) {
+  ::kill(command, containment.stop_signal);
+  ProcessEnd end{};
+  while (!reap_orphans(command, end) && std::chrono::steady_clock::now() < deadline) {
     sleep_briefly();
   }
 }
@@ -149,11 +152,8 @@ inline Spawned start(SpawnPlan plan, int socket, int held) noexcept {
     while ((has_host = serve_host()) && !reap_orphans(command.pid, end)) {
       await_signal(signals, false);
     }
-    if (has_host || containment.stop_signal == 0) {
-      ::kill(-command.pid, SIGKILL);
-    } else {
-      stop_descendants(command.pid, containment.stop_signal);
-    }
+    if (!has_host && containment.stop_signal != 0) stop_gracefully(command.pid, containment);
+    ::kill(-command.pid, SIGKILL);
     kill_descendants(signals);
     ::send(host_socket, &end, sizeof end, quiet_send_flags);
   }
