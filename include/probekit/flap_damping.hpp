@@ -16,7 +16,7 @@ struct FlapDampingOptions {
   Duration initial{std::chrono::seconds{10}};
   /// The longest hold, which caps `initial` too; default 5 minutes.
   Duration max{std::chrono::minutes{5}};
-  /// Passing for longer than this clears the record; default 10 minutes.
+  /// No change for longer than this, a hold aside, clears the record; default 10 minutes.
   Duration reset_after{std::chrono::minutes{10}};
 };
 
@@ -36,13 +36,10 @@ class FlapDamping {
                       TimePoint now) noexcept {
     Decision decision = consecutive_(outcome, thresholds);
     if (!decision.verdict || passing_ == (outcome == Outcome::success)) return decision;
-    if (passing_) {
-      if (now - changed_at_ > options_.reset_after) hold_.reset();
-      hold_ = hold_ ? next_hold(*hold_) : Duration::zero();
-    } else if (hold_ && now - changed_at_ < *hold_) {
-      decision.verdict.reset();
-      return decision;
-    }
+    const Duration held = passing_ ? Duration::zero() : hold_.value_or(Duration::zero());
+    if (now - changed_at_ < held) return {.progress = decision.progress};
+    if (now - changed_at_ - held > options_.reset_after) hold_.reset();
+    if (passing_) hold_ = hold_ ? next_hold(*hold_) : Duration::zero();
     passing_ = !passing_;
     changed_at_ = now;
     return decision;
@@ -50,14 +47,14 @@ class FlapDamping {
 
  private:
   [[nodiscard]] Duration next_hold(Duration last) const noexcept {
-    if (last <= Duration::zero()) return std::min(options_.initial, options_.max);
+    if (last == Duration::zero()) return std::max(std::min(options_.initial, options_.max), last);
     return last > options_.max / 2 ? options_.max : 2 * last;
   }
 
   FlapDampingOptions options_;
   Consecutive consecutive_;
   std::optional<Duration> hold_;  // None until it has passed and then failed.
-  TimePoint changed_at_;
+  TimePoint changed_at_{detail::long_ago};
   bool passing_{false};
 };
 

@@ -162,10 +162,11 @@ TEST_CASE("New settings do not hold a target out for old flaps") {
   pk::Probe probe = every(1s, Script{"SFSFSFS"}, 1);
   REQUIRE(rig.add({.readiness = probe}));
   rig.run_to(5s);
-  probe.handler = Script{"S"};
+  probe.handler = Script{"SFS"};
   probe.policy = pk::FlapDamping{};
   REQUIRE(rig.replace({.readiness = probe}));
   CHECK(rig.run_to(6s) == "6s readiness:S, 6s [ready]");
+  CHECK(rig.run_to(8s) == "7s readiness:F, 7s [not_ready], 8s readiness:S, 8s [ready]");
 }
 
 }  // namespace monitor_test
