@@ -34,7 +34,7 @@ define_program(POSTGRES postgres)
 define_program(REDIS_SERVER redis-server)
 
 # For root, PostgreSQL runs as `nobody`, who cannot enter a checkout under /root.
-execute_process(COMMAND setpriv --reuid=nobody --regid=nogroup --clear-groups
+execute_process(COMMAND setpriv --reuid=nobody --regid=65534 --clear-groups
   test ! -x "${POSTGRES}" RESULT_VARIABLE result ERROR_QUIET)
 set(out_of_reach FALSE)
 if(result EQUAL 0 AND EXISTS "${POSTGRES}")

@@ -31,26 +31,34 @@ Arguments unprivileged(const TempDir& dir, const Arguments& command) {
   if (::geteuid() != 0) return command;
   run_to_end({"chown", "-R", "nobody", dir.path()});
   // A change of user clears the signal that `Process` has asked for.
-  return joined({"setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups",
-                 "--pdeathsig=KILL", "env", "-C", dir.path()},
+  return joined({"setpriv", "--reuid=nobody", "--regid=65534", "--clear-groups", "--pdeathsig=KILL",
+                 "env", "-C", dir.path()},
                 command);
 }
 
-/// The checkout may be in a folder that only root can enter.
-struct PostgresCopy {
-  TempDir dir;
+/// The folder that a program is really in, which its other files are beside.
+fs::path folder_of(const std::string& program) {
+  return fs::canonical(program_path(program)).parent_path();
+}
 
-  PostgresCopy() {
-    for (const char* folder :
-         {"usr/lib/postgresql/15/bin", "usr/lib/postgresql/15/lib", "usr/share/postgresql/15",
-          "usr/share/postgresql/15/timezonesets", "usr/share/postgresql/15/tsearch_data",
-          "usr/share/postgresql/15/extension"}) {
-      const fs::path from = fs::path{PROBEKIT_SERVERS_DIR} / folder;
-      if (!fs::exists(from)) throw std::runtime_error{"no PostgreSQL; run `cmake/setup tests`"};
-      fs::create_directories(dir / folder);
-      fs::copy(from, dir / folder);
+/// PostgreSQL's programs. Unpacked ones are copied: only root may be able to enter the checkout.
+struct PostgresPrograms {
+  TempDir copy;
+  fs::path folder = folder_of("initdb");
+
+  PostgresPrograms() {
+    const fs::path unpacked = fs::weakly_canonical(PROBEKIT_SERVERS_DIR);
+    if (!folder.string().starts_with(unpacked.string())) return;
+    const std::string version = folder.parent_path().filename();
+    const std::string lib = "usr/lib/postgresql/" + version;
+    const std::string share = "usr/share/postgresql/" + version;
+    for (const std::string& part : {lib + "/bin", lib + "/lib", share, share + "/timezonesets",
+                                    share + "/tsearch_data", share + "/extension"}) {
+      fs::create_directories(copy / part);
+      fs::copy(unpacked / part, copy / part);
     }
-    run_to_end({"chmod", "-R", "a+rX", dir.path()});
+    run_to_end({"chmod", "-R", "a+rX", copy.path()});
+    folder = copy / (lib + "/bin");
   }
 };
 
@@ -64,34 +72,52 @@ struct PostgresData {
   }
 };
 
+fs::path mariadb_base() { return folder_of("mariadbd").parent_path(); }
+
+/// It is beside the error messages. MariaDB 11 renamed it and its folder.
+fs::path mariadb_system_tables() {
+  for (const char* folder : {"share/mariadb", "share/mysql"}) {
+    for (const char* name : {"mariadb_system_tables.sql", "mysql_system_tables.sql"}) {
+      if (fs::path script = mariadb_base() / folder / name; fs::exists(script)) return script;
+    }
+  }
+  throw std::runtime_error{"no MariaDB scripts; run `cmake/setup tests`"};
+}
+
 Arguments mariadb_command(const TempDir& dir, const Arguments& flags) {
-  const std::string base = PROBEKIT_SERVERS_DIR "/usr";
+  const fs::path base = mariadb_base();
   Arguments command{program_path("mariadbd"),
                     "--no-defaults",
-                    "--basedir=" + base,
-                    "--plugin-dir=" + base + "/lib/mysql/plugin",
-                    "--lc-messages-dir=" + base + "/share/mysql",
+                    "--basedir=" + base.string(),
+                    "--lc-messages-dir=" + mariadb_system_tables().parent_path().string(),
                     "--datadir=" + dir.path(),
                     "--tmpdir=" + dir.path(),
                     "--skip-innodb",
                     "--default-storage-engine=Aria",
                     "--debug-no-sync"};
+  // Debian's was built with an absolute path to these.
+  if (const fs::path plugins = base / "lib/mysql/plugin"; fs::exists(plugins)) {
+    command.push_back("--plugin-dir=" + plugins.string());
+  }
   if (::geteuid() == 0) command.emplace_back("--user=root");
   return joined(command, flags);
 }
 
+/// Its path if it was unpacked, or else a name for the loader to look up.
 std::string nss_wrapper() {
-  for (const auto& folder : fs::directory_iterator{PROBEKIT_SERVERS_DIR "/usr/lib"}) {
-    if (const auto path = folder.path() / "libnss_wrapper.so"; fs::exists(path)) return path;
+  const char* const name = "libnss_wrapper.so";
+  std::error_code absent;
+  for (const auto& folder : fs::directory_iterator{PROBEKIT_SERVERS_DIR "/usr/lib", absent}) {
+    if (fs::exists(folder.path() / name)) return folder.path() / name;
   }
-  throw std::runtime_error{"no libnss_wrapper.so; run `cmake/setup tests`"};
+  return name;
 }
 
 }  // namespace
 
 std::string postgres_program(const std::string& name) {
-  static const PostgresCopy copy;
-  return copy.dir / ("usr/lib/postgresql/15/bin/" + name);
+  static const PostgresPrograms programs;
+  return programs.folder / name;
 }
 
 Postgres::Postgres(const PostgresOptions& options) {
@@ -122,10 +148,8 @@ void Postgres::await(const std::string& text) const {
 }
 
 MariaDb::MariaDb(const std::string& statements, const std::vector<std::string>& flags) {
-  const std::string scripts = PROBEKIT_SERVERS_DIR "/usr/share/mysql/";
-  run_to_end(
-      mariadb_command(dir_, {"--bootstrap"}),
-      "CREATE DATABASE mysql;\nUSE mysql;\n" + read_file(scripts + "mysql_system_tables.sql"));
+  run_to_end(mariadb_command(dir_, {"--bootstrap"}),
+             "CREATE DATABASE mysql;\nUSE mysql;\n" + read_file(mariadb_system_tables()));
   const std::string hosts = dir_.write("hosts", "127.0.0.1 localhost\n127.0.0.2 client.test\n");
   const Arguments own{"--bind-address=127.0.0.1", "--port=" + std::to_string(port()),
                       "--socket=" + unix_path(), "--init-file=" + dir_.write("init", statements)};

@@ -15,7 +15,7 @@
 namespace support {
 
 /// The path of one of PostgreSQL's programs, such as `initdb`, `postgres`, `psql` or `pg_isready`.
-/// It is a copy that any user may run.
+/// Any user may run it.
 std::string postgres_program(const std::string& name);
 
 struct PostgresOptions {
@@ -30,8 +30,8 @@ struct PostgresOptions {
   Certificate certificate = certificates().server;
 };
 
-/// PostgreSQL 15, with the role `postgres` and TLS. It refuses to run
-/// as root, so root runs it as `nobody`.
+/// PostgreSQL, with the role `postgres` and TLS. It refuses to run as root, so root runs it as
+/// `nobody`.
 class Postgres {
  public:
   explicit Postgres(const PostgresOptions& options = {});
@@ -54,7 +54,7 @@ class Postgres {
   std::optional<Process> process_;
 };
 
-/// MariaDB 10.11. It knows 127.0.0.2 as `client.test`, and asks no name server.
+/// MariaDB. It knows 127.0.0.2 as `client.test`, and asks no name server.
 class MariaDb {
  public:
   /// `statements` are run at its start, one a line. `flags` are such as `--max-connections=10`.

@@ -14,8 +14,8 @@
 
 namespace support {
 
-/// The path of `nginx`, `etcd`, `redis-server`, `redis-cli`, `memcached` or `promtool`. Throws if
-/// it is missing.
+/// The path of a program such as `nginx` or `redis-cli`: the one that `cmake/setup` unpacked, or
+/// else the system's. Throws if it is missing.
 std::string program_path(const std::string& name);
 
 struct NginxOptions {

@@ -24,5 +24,10 @@ probekit_header_only(test_two_asios)
 add_test(NAME two_asios COMMAND test_two_asios)
 set_tests_properties(two_asios PROPERTIES TIMEOUT 120)
 
+# It reads ELF sections, which macOS does not have.
+if(APPLE)
+  message(STATUS "two_asios.symbols is not run on macOS")
+  return()
+endif()
 add_test(NAME two_asios.symbols COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check_symbols"
   $<TARGET_OBJECTS:agent_on_standalone> $<TARGET_OBJECTS:agent_on_boost>)
