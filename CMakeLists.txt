@@ -13,6 +13,7 @@ option(PROBEKIT_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(PROBEKIT_BUILD_FUZZERS "Build the libFuzzer targets (needs Clang)" OFF)
 option(PROBEKIT_USE_BOOST_ASIO "Run on Boost.Asio instead of standalone Asio" OFF)
 option(PROBEKIT_SEPARATE_COMPILATION "Compile each component once, as a static library" OFF)
+option(PROBEKIT_FETCH_DEPENDENCIES "Fetch Asio, nghttp2, llhttp and libyaml if they are missing" OFF)
 option(PROBEKIT_STATIC "Look for static libraries only" OFF)
 option(PROBEKIT_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 
@@ -27,6 +28,9 @@ if(PROBEKIT_STATIC)
   set(OPENSSL_USE_STATIC_LIBS ON)
 endif()
 
+if(PROBEKIT_FETCH_DEPENDENCIES)
+  include(cmake/Fetch.cmake)
+endif()
 include(cmake/probekitComponents.cmake)
 probekit_define_components(manifest "${PROJECT_SOURCE_DIR}/include" GLOBAL)
 
@@ -43,7 +47,7 @@ if(NOT (PROBEKIT_BUILD_TESTS OR PROBEKIT_BUILD_EXAMPLES OR PROBEKIT_BUILD_BENCHM
 endif()
 
 if(probekit_MISSING)
-  message(FATAL_ERROR "${probekit_MISSING}. On Debian 12, `cmake/setup build` gets everything.")
+  message(FATAL_ERROR "${probekit_MISSING}. `cmake/setup build` gets everything, or says how to.")
 endif()
 include(cmake/Development.cmake)
 
