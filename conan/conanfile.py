@@ -71,8 +71,8 @@ class ProbekitConan(ConanFile):
         self.info.clear()
 
     def validate(self) -> None:
-        if getattr(self.settings, "os") != "Linux":
-            raise ConanInvalidConfiguration("probekit runs on Linux only")
+        if getattr(self.settings, "os") not in ("Linux", "Macos", "FreeBSD"):
+            raise ConanInvalidConfiguration("probekit supports Linux, macOS and FreeBSD")
         check_min_cppstd(self, 20)
         for earlier, later in zip(OPTIONAL, OPTIONAL[1:]):
             if self._wants(later) and not self._wants(earlier):

@@ -1,0 +1,33 @@
+name: tests
+
+on: [push, pull_request]
+
+permissions:
+  contents: read
+
+jobs:
+  linux:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+      - run: tests/run
+
+  alpine:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    container:
+      image: alpine:3
+      options: --init # The tests need orphans to be reaped.
+    steps:
+      - uses: actions/checkout@v5
+      - run: apk add bash && cmake/setup build tests | sh -e
+      - run: tests/run
+
+  macos:
+    runs-on: macos-15
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+      - run: cmake/setup build tests | sh -e
+      - run: tests/run
