@@ -3,8 +3,9 @@ find_package(nlohmann_json REQUIRED)
 
 set(probing check.cpp lint.cpp list.cpp run.cpp run_plan.cpp run_pod.cpp
   selection.cpp subjects.cpp url_check.cpp wait.cpp watch.cpp)
-set(plain check_flags.cpp console.cpp env_file.cpp files.cpp flag_values.cpp general_flags.cpp
-  main.cpp process.cpp report.cpp status_table.cpp variables.cpp)
+set(plain check_flags.cpp completion.cpp console.cpp env_file.cpp files.cpp flag_values.cpp
+  general_flags.cpp layout.cpp live_table.cpp main.cpp manual.cpp process.cpp report.cpp
+  status_table.cpp variables.cpp)
 add_executable(probekit-cli ${probing} ${plain} command_line.cpp json.cpp)
 target_link_libraries(probekit-cli
   PRIVATE probekit::probekit CLI11::CLI11 nlohmann_json::nlohmann_json)
@@ -28,3 +29,17 @@ set_target_properties(probekit-cli PROPERTIES
   OUTPUT_NAME probekit UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${probing} PROPERTIES UNITY_GROUP probing)
 set_source_files_properties(${plain} PROPERTIES UNITY_GROUP plain)
+
+if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
+  message(STATUS "The command cannot run here, so its completion and manual page are left out")
+elseif(PROBEKIT_INSTALL)
+  set(documents "${CMAKE_CURRENT_BINARY_DIR}/documents")
+  add_custom_command(TARGET probekit-cli POST_BUILD VERBATIM
+    COMMAND "${CMAKE_COMMAND}" "-Dcommand=$<TARGET_FILE:probekit-cli>" "-Dfolder=${documents}"
+      "-Demulator=${CMAKE_CROSSCOMPILING_EMULATOR}" -P "${CMAKE_CURRENT_SOURCE_DIR}/Documents.cmake")
+  install(FILES "${documents}/probekit" OPTIONAL
+    DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
+  install(FILES "${documents}/_probekit" OPTIONAL
+    DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/site-functions")
+  install(FILES "${documents}/probekit.1" OPTIONAL DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+endif()

@@ -8,21 +8,13 @@
 #include <probekit/version.hpp>
 
 #include "console.hpp"
-#include "flags.hpp"
+#include "reference.hpp"
 
 namespace agent {
 namespace {
 
-struct Subcommand {
-  unsigned verb;
-  std::string_view name;
-  std::string_view summary;
-  std::string_view usage;
-  std::string_view example;
-};
-
 // clang-format off
-constexpr std::array<Subcommand, 6> subcommands{{
+constexpr std::array<Subcommand, 8> subcommands{{
   {verb::check, "check", "Give one verdict for each URL, for a command, or for a manifest's probes",
    "[URL...] [--shell CMD] [-f FILE] | -- CMD ARG...", "http://localhost:8080/readyz --expect-body ok"},
   {verb::list, "list", "Show a manifest's probes and hooks, defaults applied; runs nothing",
@@ -36,9 +28,14 @@ constexpr std::array<Subcommand, 6> subcommands{{
    "-f FILE", "-f pods.yaml --listen 127.0.0.1:9090"},
   {verb::run, "run", "Start a container's process or a pod, and supervise it as the kubelet would",
    "-f FILE [-- CMD ARG...]", "-f pod.yaml --verbatim -- nginx -g 'daemon off;'"},
+  {0, "completion", "Print the completion script for a shell",
+   "bash|zsh", "bash > ~/.local/share/bash-completion/completions/probekit"},
+  {0, "manual", "Print the manual page", "", "| man -l -"},
 }};
 // clang-format on
 
+constexpr std::string_view purpose =
+    "Kubernetes-style probes and lifecycle hooks, without Kubernetes";
 constexpr std::string_view overview_footer =
     "A URL is http://, https://, grpc://HOST:PORT/SERVICE, tcp://HOST:PORT or just HOST:PORT,\n"
     "unix://PATH, postgres://, mysql://, redis://, rediss://, file://PATH or dns://NAME.\n"
@@ -102,8 +99,7 @@ void declare(CLI::App& app, const FlagGroup& group, const Flag& flag, Options& o
 void declare(CLI::App& parent, const Subcommand& subcommand, Options& options) {
   const std::string name{subcommand.name};
   CLI::App& app = *parent.add_subcommand(name, std::string{subcommand.summary});
-  app.formatter(
-      std::make_shared<HelpFormatter>(name + " [FLAGS] " + std::string{subcommand.usage}, 36));
+  app.formatter(std::make_shared<HelpFormatter>(name + operands_of(subcommand), 36));
   app.footer("Example: probekit " + name + " " + std::string{subcommand.example});
   app.callback([&options, &subcommand] { options.verb = subcommand.verb; });
   if ((subcommand.verb & (verb::check | verb::wait)) != 0) app.add_option("URL", options.urls);
@@ -113,12 +109,19 @@ void declare(CLI::App& parent, const Subcommand& subcommand, Options& options) {
     };
     app.add_option_function<std::vector<std::string>>("FILE", add_files);
   }
-  for (const auto& groups : {general_flags(), check_flags()}) {
-    for (const FlagGroup& group : groups) {
-      if ((group.verbs & subcommand.verb) == 0) continue;
-      for (const Flag& flag : group.flags) declare(app, group, flag, options);
-    }
+  if (name == "completion") app.add_option("SHELL")->required();
+  for (const FlagGroup& group : flags_of(subcommand)) {
+    for (const Flag& flag : group.flags) declare(app, group, flag, options);
   }
+}
+
+/// What `completion` or `manual` prints.
+std::string document_for(const CLI::App& chosen) {
+  if (chosen.get_name() == "manual") return manual_page(subcommands, purpose, overview_footer);
+  const auto script =
+      read_choice<decltype(&bash_completion)>(chosen.get_option("SHELL")->results().front(),
+                                              {{"bash", bash_completion}, {"zsh", zsh_completion}});
+  return script(subcommands);
 }
 
 /// Takes `--` and what follows it off `arguments`, so that no word of it is read as a flag.
@@ -180,7 +183,7 @@ std::optional<Options> parse_command_line(std::vector<std::string> arguments) {
   split_empty_values(arguments);
   repeat_file_flag(arguments);
 
-  CLI::App app{"Kubernetes-style probes and lifecycle hooks, without Kubernetes", "probekit"};
+  CLI::App app{std::string{purpose}, "probekit"};
   app.formatter(std::make_shared<HelpFormatter>("SUBCOMMAND [FLAGS]", 18));
   app.set_version_flag("--version", "probekit " + std::string{pk::version});
   app.require_subcommand(0, 1);
@@ -200,9 +203,13 @@ std::optional<Options> parse_command_line(std::vector<std::string> arguments) {
     throw UsageError{std::string{error.what()} + "; see probekit " +
                      (chosen.empty() ? "" : chosen.front()->get_name() + " ") + "--help"};
   }
-  if (options.verb == 0) {
+  if (app.get_subcommands().empty()) {
     Console::errors().write(app.help());
     throw UsageError{"a subcommand is needed"};
+  }
+  if (options.verb == 0) {
+    Console::output().write(document_for(*app.get_subcommands().front()));
+    return std::nullopt;
   }
   require_a_source(options);
   if (options.fail_stale && !options.listen) throw UsageError{"--fail-stale needs --listen"};

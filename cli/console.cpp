@@ -2,9 +2,9 @@
 
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <termios.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>
@@ -26,21 +26,6 @@ winsize window_of(int descriptor) {
     return {.ws_row = 24, .ws_col = 80, .ws_xpixel = 0, .ws_ypixel = 0};
   }
   return size;
-}
-
-bool begins_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; }
-
-std::size_t length_of(std::string_view text) {
-  return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), begins_character));
-}
-
-/// Pads or cuts `text` to `length` characters.
-void fit(std::string& text, std::size_t length) {
-  std::size_t seen = 0;
-  text.erase(std::find_if(text.begin(), text.end(),
-                          [&](char byte) { return begins_character(byte) && ++seen > length; }),
-             text.end());
-  text.append(length - std::min(length, seen), ' ');
 }
 
 bool becomes_writable(int descriptor, int timeout_ms) {
@@ -112,11 +97,27 @@ void Console::write_fully(std::string_view bytes) {
   }
 }
 
-std::string Console::paint(const Cell& cell) const {
+bool Console::set_echo(bool on) const {
+  const pid_t foreground = ::tcgetpgrp(descriptor_);
+  if (foreground > 0 && foreground != ::getpgrp()) return false;
+  termios modes{};
+  if (::tcgetattr(descriptor_, &modes) != 0 || ((modes.c_lflag & ECHO) != 0) == on) return false;
+  modes.c_lflag ^= ECHO;
+  return ::tcsetattr(descriptor_, TCSANOW, &modes) == 0;
+}
+
+std::string Console::paint(const Row& cells) const {
   constexpr std::array<std::string_view, 7> codes{"", "32", "33", "31", "35", "2", "1"};
-  if (!coloured_ || cell.colour == Colour::plain) return cell.text;
-  return "\x1b[" + std::string{codes.at(static_cast<std::size_t>(cell.colour))} + 'm' + cell.text +
-         "\x1b[0m";
+  std::string line;
+  for (const Cell& cell : cells) {
+    if (!coloured_ || cell.colour == Colour::plain) {
+      line += cell.text;
+    } else {
+      line.append("\x1b[").append(codes.at(static_cast<std::size_t>(cell.colour))).append("m");
+      line.append(cell.text).append("\x1b[0m");
+    }
+  }
+  return line;
 }
 
 void Console::write_line(const Row& cells) {
@@ -124,53 +125,20 @@ void Console::write_line(const Row& cells) {
   for (const Cell& cell : cells) {
     if (cell.text.empty()) continue;
     if (!line.empty()) line += ' ';
-    line += paint({probekit::printable(cell.text), cell.colour});
+    line += paint(Row{Cell{probekit::printable(cell.text), cell.colour}});
   }
   write(line + '\n');
 }
 
-std::vector<std::string> Console::tabulate(std::vector<Row> rows, std::size_t width) const {
-  constexpr std::size_t gap = 2;
-  std::vector<std::size_t> columns;
-  for (Row& row : rows) {
-    while (!row.empty() && row.back().text.empty()) row.pop_back();
-    columns.resize(std::max(columns.size(), row.size()));
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      row[i].text = probekit::printable(row[i].text);
-      if (row.size() > 1) columns[i] = std::max(columns[i], length_of(row[i].text) + gap);
-    }
-  }
+std::vector<std::string> Console::tabulate(std::vector<Row> rows) const {
   std::vector<std::string> lines;
-  for (Row& row : rows) {
-    std::string& line = lines.emplace_back();
-    std::size_t room = width;
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      const bool last = i + 1 == row.size();
-      const std::size_t length = std::min(room, last ? length_of(row[i].text) : columns[i]);
-      fit(row[i].text, length);
-      line += paint(row[i]);
-      room -= length;
-    }
-  }
+  lines.reserve(rows.size());
+  for (const Row& row : lay_out(std::move(rows))) lines.push_back(paint(row));
   return lines;
 }
 
 void say(std::string_view message) {
   Console::errors().write_line({{"probekit:", Colour::bold}, {std::string{message}}});
-}
-
-std::size_t LiveTable::capacity() const { return std::max<std::size_t>(console_->height(), 4) - 1; }
-
-void LiveTable::show(std::vector<Row> rows) {
-  rows.resize(std::min(rows.size(), capacity()));
-  // Wrapping is off meanwhile, since wide characters would wrap a line and spoil the count.
-  std::string frame = "\r\x1b[?7l";
-  if (lines_shown_ != 0) frame += "\x1b[" + std::to_string(lines_shown_) + 'A';
-  lines_shown_ = rows.size();
-  for (const std::string& line : console_->tabulate(std::move(rows), console_->width())) {
-    frame.append("\x1b[2K").append(line).append("\n");
-  }
-  console_->write(frame + "\x1b[J\x1b[?7h");
 }
 
 }  // namespace agent

@@ -10,16 +10,9 @@
 #include <utility>
 #include <vector>
 
+#include "layout.hpp"
+
 namespace agent {
-
-enum class Colour { plain, green, yellow, red, magenta, faint, bold };
-
-/// Text from anywhere: it is made printable on its way out.
-struct Cell {
-  std::string text{};
-  Colour colour = Colour::plain;
-};
-using Row = std::vector<Cell>;
 
 class Console {
  public:
@@ -46,13 +39,16 @@ class Console {
   bool flush(int patience_ms);
   /// Writes cells on one line, a space apart.
   void write_line(const Row& cells);
-  /// Lines up cells in columns, and cuts each line to `width` characters.
-  std::vector<std::string> tabulate(std::vector<Row> rows,
-                                    std::size_t width = std::string::npos) const;
+  /// Lines up cells in columns.
+  std::vector<std::string> tabulate(std::vector<Row> rows) const;
+  /// Joins printable cells, in their colours.
+  std::string paint(const Row& cells) const;
+  /// Has the terminal show what is typed, or not. True if that changed anything; a background job
+  /// never does.
+  bool set_echo(bool on) const;
 
  private:
   explicit Console(int descriptor);
-  std::string paint(const Cell& cell) const;
   void write_fully(std::string_view bytes);
 
   int descriptor_;
@@ -67,20 +63,5 @@ class Console {
 
 /// Writes `probekit: message` to standard error.
 void say(std::string_view message);
-
-/// A table at the foot of a terminal that is redrawn in place.
-class LiveTable {
- public:
-  explicit LiveTable(Console& console) : console_(&console) {}
-
-  /// How many rows fit.
-  std::size_t capacity() const;
-  /// Replaces what is shown; no rows erase it.
-  void show(std::vector<Row> rows);
-
- private:
-  Console* console_;
-  std::size_t lines_shown_ = 0;
-};
 
 }  // namespace agent

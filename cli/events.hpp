@@ -35,6 +35,14 @@ inline void report_event(Format format, const Container& container, const pk::Ev
     details.emplace_back("result", std::string{to_string(event.result->status)});
     details.emplace_back("reason", std::string{to_string(event.result->reason)});
   }
+  if (const auto [count, threshold] = event.progress; threshold != 0) {
+    const std::string progress = std::to_string(count) + " of " + std::to_string(threshold);
+    details.insert(details.end(),
+                   {{"progress", progress}, {"count", count}, {"threshold", threshold}});
+    if (format == Format::text) {
+      line.message = without_final_line_break(line.message) + " (" + progress + ')';
+    }
+  }
   if (event.exit) details.emplace_back("exit_code", event.exit->code);
   if (event.kind == pk::EventKind::back_off) {
     details.emplace_back("delay_ms", event.delay / std::chrono::milliseconds{1});

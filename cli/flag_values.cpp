@@ -20,6 +20,12 @@ std::optional<int> whole_number(std::string_view text, int base = 10) {
 
 }  // namespace
 
+std::string join(const std::vector<std::string>& words, std::string_view separator) {
+  std::string text;
+  for (const std::string& word : words) text.append(text.empty() ? "" : separator).append(word);
+  return text;
+}
+
 int read_number(std::string_view text, int least, int most) {
   const auto number = whole_number(text);
   if (number && *number >= least && *number <= most) return *number;

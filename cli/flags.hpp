@@ -33,6 +33,8 @@ struct FlagGroup {
 std::vector<FlagGroup> general_flags();
 std::vector<FlagGroup> check_flags();
 
+std::string join(const std::vector<std::string>& words, std::string_view separator);
+
 // Readers of values. Each throws a `UsageError`.
 
 int read_number(std::string_view text, int least, int most);
@@ -53,15 +55,28 @@ std::string read_escapes(std::string_view text);
 ListenAddress read_listen_address(std::string_view text);
 PortFlag read_port_mapping(std::string_view text);
 
+/// A value that is not among those that a flag takes.
+class NotAChoice : public UsageError {
+ public:
+  NotAChoice(std::string_view text, std::vector<std::string> names)
+      : UsageError{'"' + std::string{text} + "\" is not one of " + join(names, ", ")},
+        choices_(std::move(names)) {}
+
+  const std::vector<std::string>& choices() const { return choices_; }
+
+ private:
+  std::vector<std::string> choices_;
+};
+
 template <class T>
 T read_choice(std::string_view text,
               std::initializer_list<std::pair<std::string_view, T>> choices) {
-  std::string names;
+  std::vector<std::string> names;
   for (const auto& [name, choice] : choices) {
     if (name == text) return choice;
-    names.append(names.empty() ? "" : ", ").append(name);
+    names.emplace_back(name);
   }
-  throw UsageError{'"' + std::string{text} + "\" is not one of " + names};
+  throw NotAChoice{text, std::move(names)};
 }
 
 }  // namespace agent

@@ -64,7 +64,8 @@ int main(int argc, char** argv) {
     healthcheck = agent::mentions_healthcheck(arguments);
     const auto options = agent::parse_command_line(arguments);
     healthcheck = options && options->healthcheck;
-    status = options ? agent::dispatch(*options) : agent::exit_success;
+    status =
+        options ? agent::dispatch(*options) : agent::unless_output_was_lost(agent::exit_success);
   } catch (const agent::Interrupted& interrupted) {
     if (!healthcheck) agent::die_of(interrupted.signal);
   } catch (const agent::UsageError& error) {

@@ -200,7 +200,7 @@ struct Options {
   RunFlags run{};
 };
 
-/// Reads the arguments; nothing if they only asked for help or the version, which it has printed.
+/// Reads the arguments; nothing if they only asked for help or the like, which it has printed.
 std::optional<Options> parse_command_line(std::vector<std::string> arguments);
 
 // The subcommands. Each returns the exit status.

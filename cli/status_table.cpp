@@ -78,12 +78,28 @@ std::string tally_of(const std::vector<pk::TargetSnapshot>& targets) {
   return tally;
 }
 
+/// The name gives way first, and the state and the message stay to the last.
+std::vector<Cut> cuts_for(const std::vector<pk::TargetSnapshot>& targets) {
+  enum Column : std::size_t { name, state, startup, liveness, readiness, latency, message };
+  std::vector<Cut> cuts{{message, 100}, {name, 24}};
+  for (const pk::ProbeKind kind : pk::probe_kinds) {
+    const auto has_it = [&](const pk::TargetSnapshot& target) { return target[kind].has_value(); };
+    if (std::any_of(targets.begin(), targets.end(), has_it)) continue;
+    cuts.push_back({startup + static_cast<std::size_t>(kind), 0});
+  }
+  // clang-format off
+  cuts.insert(cuts.end(), {{latency, 0}, {name, 16}, {message, 30}, {startup, 0}, {message, 20},
+                           {liveness, 0}, {name, 12}, {readiness, 0}, {message, 8}});
+  // clang-format on
+  return cuts;
+}
+
 }  // namespace
 
-std::vector<Row> status_table(std::vector<pk::TargetSnapshot> targets,
-                              const pk::MonitorStatus& status, std::size_t capacity) {
+void show_status(LiveTable& table, std::vector<pk::TargetSnapshot> targets,
+                 const pk::MonitorStatus& status) {
   std::string tally = tally_of(targets);
-  const std::size_t room = capacity - 2;
+  const std::size_t room = table.capacity() - 2;
   if (targets.size() > room) {
     const auto rank = [](const pk::TargetSnapshot& target) {
       const pk::ProbeSnapshot* probe = most_telling(target);
@@ -104,7 +120,7 @@ std::vector<Row> status_table(std::vector<pk::TargetSnapshot> targets,
   }
   for (const pk::TargetSnapshot& target : targets) rows.push_back(target_row(target));
   rows.push_back({{tally, status.behind ? Colour::red : Colour::faint}});
-  return rows;
+  table.show(std::move(rows), cuts_for(targets));
 }
 
 }  // namespace agent

@@ -1,16 +1,15 @@
 #pragma once
 
-#include <cstddef>
 #include <vector>
 
 #include <probekit/monitor_events.hpp>
 
-#include "console.hpp"
+#include "live_table.hpp"
 
 namespace agent {
 
-/// The live table of `watch`, in at most `capacity` rows. If not all fit, the worst come first.
-std::vector<Row> status_table(std::vector<probekit::TargetSnapshot> targets,
-                              const pk::MonitorStatus& status, std::size_t capacity);
+/// Draws the table of `watch`. If not all targets fit, the worst come first.
+void show_status(LiveTable& table, std::vector<probekit::TargetSnapshot> targets,
+                 const probekit::MonitorStatus& status);
 
 }  // namespace agent

@@ -1,13 +1,16 @@
 // probekit wait: polls every subject at once, then becomes the command.
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <optional>
+#include <tuple>
 
 #include <probekit/timer.hpp>
 #include <probekit/wait_for.hpp>
 
 #include "event_loop.hpp"
+#include "live_table.hpp"
 #include "subjects.hpp"
 #include "variables.hpp"
 
@@ -16,6 +19,14 @@ namespace {
 
 constexpr std::chrono::seconds default_wait{30};
 constexpr std::chrono::milliseconds progress_period{100};
+constexpr std::chrono::seconds reminder_period{10};
+
+/// The name gives way first, and the reason stays to the last.
+std::array<Cut, 7> progress_cuts() {
+  enum Column : std::size_t { word, name, clock, reason };
+  return {
+      {{reason, 100}, {name, 24}, {reason, 28}, {clock, 0}, {word, 0}, {name, 12}, {reason, 8}}};
+}
 
 std::string describe_progress(const pk::WaitProgress& progress, int wanted) {
   if (progress.passes > 0) {
@@ -43,16 +54,20 @@ class Waiting {
     for (std::size_t i = 0; i < subjects_.size(); ++i) start(subjects_[i], states_[i]);
     if (shows_progress_) show_progress();
     const int signal = loop_.run();
-    erase_progress();
+    progress_.erase();
     if (signal != 0) throw Interrupted{signal};
     return status_;
   }
 
  private:
+  using Cause = std::tuple<pk::Reason, std::optional<int>, int>;
+
   struct State {
     std::string latest = "no answer yet";
     std::optional<pk::Result> hopeless{};
     bool done = false;
+    std::optional<Cause> logged{};
+    pk::Duration logged_at{};
   };
 
   void start(const Subject& subject, State& state) {
@@ -62,10 +77,13 @@ class Waiting {
         .attempt_timeout = flags.attempt_timeout.value_or(subject.timeout)};
     if (flags.interval) how.initial_interval = how.max_interval = *flags.interval;
     if (options_.negate) how.until = [](const pk::Result& result) { return !result; };
-    how.on_attempt = [this, &state, index = waiters_.size(),
+    how.on_attempt = [this, &subject, &state, index = waiters_.size(),
                       wanted = how.success_threshold](const pk::WaitProgress& progress) {
       state.latest = describe_progress(progress, wanted);
-      if (!is_hopeless(progress.result)) return;
+      if (!is_hopeless(progress.result)) {
+        if (progress.passes < wanted) log_progress(subject, state, progress);
+        return;
+      }
       state.hopeless = progress.result;
       waiters_[index].cancel();
     };
@@ -77,7 +95,7 @@ class Waiting {
   }
 
   void finish(const Subject& subject, const pk::Result& result) {
-    erase_progress();
+    progress_.erase();
     // Standard output is the command's, unless a program is reading us.
     const bool aside = !options_.command.empty() && options_.format == Format::text;
     report_result(aside ? Console::errors() : Console::output(), options_, subject.origin, result);
@@ -86,9 +104,26 @@ class Waiting {
     if (++finished_ == subjects_.size() || enough) loop_.stop();
   }
 
+  std::string describe_time(pk::Duration elapsed) const {
+    const bool limited = timeout_ != pk::no_deadline;
+    return format_latency(elapsed) + (limited ? " of " + pk::format_duration(timeout_) : "");
+  }
+
+  /// What `--verbose` has in place of the table: each new cause, and now and then a reminder.
+  void log_progress(const Subject& subject, State& state, const pk::WaitProgress& progress) const {
+    if (shows_progress_ || !options_.verbose || options_.quiet) return;
+    const Cause cause{progress.result.reason, progress.result.code, progress.passes};
+    if (state.logged == cause && progress.elapsed - state.logged_at < reminder_period) return;
+    state.logged = cause;
+    state.logged_at = progress.elapsed;
+    Console::errors().write_line({{"waiting"},
+                                  {subject.origin.name + ':'},
+                                  {state.latest},
+                                  {'(' + describe_time(progress.elapsed) + ')'}});
+  }
+
   void show_progress() {
-    std::string clock = format_latency(timer_.now() - started_);
-    if (timeout_ != pk::no_deadline) clock += " of " + pk::format_duration(timeout_);
+    const std::string clock = describe_time(timer_.now() - started_);
     std::vector<Row> rows;
     for (std::size_t i = 0; i < subjects_.size() && rows.size() < progress_.capacity(); ++i) {
       if (states_[i].done) continue;
@@ -97,15 +132,11 @@ class Waiting {
                       {clock, Colour::faint},
                       {states_[i].latest}});
     }
-    progress_.show(std::move(rows));
+    progress_.show(std::move(rows), progress_cuts());
     timer_.expires_after(progress_period);
     timer_.async_wait([this](asio::error_code error) {
       if (!error) show_progress();
     });
-  }
-
-  void erase_progress() {
-    if (shows_progress_) progress_.show({});
   }
 
   const Options& options_;

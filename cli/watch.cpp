@@ -155,7 +155,8 @@ class Watcher {
          {.kind = result ? pk::EventKind::probe_warning : pk::EventKind::unhealthy,
           .message = describe_attempt(report),
           .probe = report.kind,
-          .result = result});
+          .result = result,
+          .progress = report.counted && !result ? report.progress : pk::Progress{}});
   }
 
   void on_change(const pk::Transition& transition) {
@@ -210,7 +211,7 @@ class Watcher {
   void show_table() {
     const pk::TimePoint began = timer_.now();
     if (!Console::output().has_backlog()) {
-      table_.show(status_table(monitor_.snapshot(), monitor_.status(), table_.capacity()));
+      show_status(table_, monitor_.snapshot(), monitor_.status());
     }
     if (Console::output().error() != 0) return loop_.stop();
     // With many targets it is drawn less often, to leave the time to probing.

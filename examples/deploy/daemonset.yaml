@@ -17,6 +17,9 @@ spec:
     spec:
       # So that 127.0.0.1 is the node. Port 9810 is then open to whatever can reach the node.
       hostNetwork: true
+      # Or the host's network would bring the node's resolver, which knows no Service's name.
+      dnsPolicy: ClusterFirstWithHostNet
+      nodeSelector: {kubernetes.io/os: linux}
       automountServiceAccountToken: false
       tolerations:
         - operator: Exists

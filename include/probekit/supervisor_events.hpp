@@ -71,6 +71,9 @@ struct Event {
   Duration delay{};
   /// How many times the workload has been restarted so far.
   std::uint64_t restarts{0};
+  /// For `unhealthy`: the failures so far and the failure threshold, as in "2 of 3". Zeros if the
+  /// attempt had no verdict, and so did not count.
+  Progress progress{};
 };
 
 /// Prints `to_string(kind)`.

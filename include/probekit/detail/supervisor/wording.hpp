@@ -54,6 +54,7 @@ class Wording {
         judged(result ? EventKind::probe_warning : EventKind::unhealthy, title(report.kind), result,
                by_output ? shown_output(result) : result.message);
     told.probe = report.kind;
+    if (report.counted && !result) told.progress = report.progress;
     return told;
   }
 
