@@ -13,7 +13,7 @@ option(PROBEKIT_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(PROBEKIT_BUILD_FUZZERS "Build the libFuzzer targets (needs Clang)" OFF)
 option(PROBEKIT_USE_BOOST_ASIO "Run on Boost.Asio instead of standalone Asio" OFF)
 option(PROBEKIT_SEPARATE_COMPILATION "Compile each component once, as a static library" OFF)
-option(PROBEKIT_FETCH_DEPENDENCIES "Fetch Asio, nghttp2, llhttp and libyaml if they are missing" OFF)
+option(PROBEKIT_FETCH_DEPENDENCIES "Fetch the small dependencies that are missing" OFF)
 option(PROBEKIT_STATIC "Look for static libraries only" OFF)
 option(PROBEKIT_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 

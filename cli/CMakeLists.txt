@@ -1,4 +1,10 @@
-find_package(CLI11 REQUIRED)
+find_package(CLI11 QUIET)
+if(NOT CLI11_FOUND AND PROBEKIT_FETCH_DEPENDENCIES)
+  _probekit_fetch_cli11()
+elseif(NOT CLI11_FOUND)
+  message(FATAL_ERROR
+    "The command needs CLI11 (apt: libcli11-dev). -DPROBEKIT_FETCH_DEPENDENCIES=ON fetches it.")
+endif()
 find_package(nlohmann_json REQUIRED)
 
 set(probing check.cpp lint.cpp list.cpp run.cpp run_plan.cpp run_pod.cpp

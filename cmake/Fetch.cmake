@@ -65,3 +65,11 @@ function(_probekit_fetch_libyaml)
     YAML_VERSION_MAJOR=0 YAML_VERSION_MINOR=2 YAML_VERSION_PATCH=5 [[YAML_VERSION_STRING="0.2.5"]])
   target_compile_definitions(probekit_fetched_libyaml PUBLIC YAML_DECLARE_STATIC)
 endfunction()
+
+# For the command alone.
+function(_probekit_fetch_cli11)
+  _probekit_download(cli11 2.5.0 17e02b4cddc2fa348e5dbdbb582c59a3486fa2b2433e70a0c3bacb871334fd55
+    CLIUtils/CLI11/archive/refs/tags/v2.5.0.tar.gz)
+  add_library(CLI11::CLI11 INTERFACE IMPORTED)
+  target_include_directories(CLI11::CLI11 INTERFACE "${source}/include")
+endfunction()

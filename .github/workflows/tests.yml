@@ -22,6 +22,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: apk add bash && cmake/setup build tests | sh -e
+      - run: cmake --preset tests -DPROBEKIT_FETCH_DEPENDENCIES=ON # for CLI11
       - run: tests/run
 
   macos:
