@@ -7,8 +7,8 @@ elseif(NOT CLI11_FOUND)
 endif()
 find_package(nlohmann_json REQUIRED)
 
-set(probing check.cpp lint.cpp list.cpp run.cpp run_plan.cpp run_pod.cpp
-  selection.cpp subjects.cpp url_check.cpp wait.cpp watch.cpp)
+set(probing check.cpp lint.cpp list.cpp reloader.cpp run.cpp run_plan.cpp run_pod.cpp selection.cpp
+  subjects.cpp url_check.cpp wait.cpp watch.cpp watch_targets.cpp)
 set(plain check_flags.cpp completion.cpp console.cpp env_file.cpp files.cpp flag_values.cpp
   general_flags.cpp layout.cpp live_table.cpp main.cpp manual.cpp process.cpp report.cpp
   status_table.cpp variables.cpp)

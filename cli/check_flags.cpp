@@ -110,15 +110,15 @@ void trust_system_roots(Options& o, Value /*unused*/) {
 
 // clang-format off
 std::vector<FlagGroup> check_flags() {
-  constexpr unsigned once = verb::check | verb::wait;
+  constexpr unsigned verbs = verb::check | verb::wait | verb::watch;
   constexpr unsigned web = sort::http | sort::https;
   constexpr unsigned secure = sort::https | sort::tcp | sort::grpc | sort::postgres | sort::redis;
   constexpr unsigned server = secure | sort::http | sort::mysql;
   return {
-    {"http://, https:// and grpc://", once, web | sort::grpc, {
+    {"http://, https:// and grpc://", verbs, web | sort::grpc, {
       {"-H,--header 'NAME: VALUE'...", "Send a header, or gRPC metadata", add_header}}},
 
-    {"http:// and https://", once, web, {
+    {"http:// and https://", verbs, web, {
       {"--header-file NAME=FILE...", "Send a header read from FILE at each attempt", add_header_file},
       {"--token-file FILE", "Send a bearer token read from FILE at each attempt",
        [](Options& o, Value v) { add_file_header(o, "Authorization", "Bearer ", v); }},
@@ -146,19 +146,19 @@ std::vector<FlagGroup> check_flags() {
        set_credential_scope},
       {"--http-version VERSION", "Speak only 1.1, or only 2", set_http_version}}},
 
-    {"tcp:// and unix://", once, sort::tcp, {
+    {"tcp:// and unix://", verbs, sort::tcp, {
       {"--send TEXT", R"(Send this; \r, \n, \t, \\ and \xHH are understood)",
        [](Options& o, Value v) { o.send = read_escapes(v); }}}},
 
-    {"tcp://, unix:// and file://", once, sort::tcp | sort::file, {
+    {"tcp://, unix:// and file://", verbs, sort::tcp | sort::file, {
       {"--expect TEXT", "What the reply or the file must contain, with the same escapes",
        [](Options& o, Value v) { o.expect = read_escapes(v); }}}},
 
-    {"file://", once, sort::file, {
+    {"file://", verbs, sort::file, {
       {"--max-age DURATION", "It must have been modified within this time",
        [](Options& o, Value v) { o.max_age = read_interval(v); }}}},
 
-    {"TLS: https://; any of these turns it on for tcp, unix, grpc, postgres and redis", once,
+    {"TLS: https://; any of these turns it on for tcp, unix, grpc, postgres and redis", verbs,
      secure, {
       {"--tls", "Use TLS; by itself it verifies nothing", [](Options& o, Value) { tls_of(o); }},
       {"--tls-verify", "Verify the server against the system's roots", trust_system_roots},
@@ -174,16 +174,16 @@ std::vector<FlagGroup> check_flags() {
       {"--tls-expiry-warning DURATION", "Warn if the certificate ends this soon, as in 720h",
        [](Options& o, Value v) { tls_of(o).expiry_warning = read_interval(v); }}}},
 
-    {"Any URL of a server", once, server, {
+    {"Any URL of a server", verbs, server, {
       {"--unix-socket PATH", "Connect here; the URL then only names the server",
        [](Options& o, Value v) { o.socket.unix_path = v; }},
       {"--reset", "Close with a reset, which leaves no TIME_WAIT",
        [](Options& o, Value) { o.socket.close_by_reset = true; }}}},
 
-    {"Any URL of a server, and dns://", once, server | sort::dns, {
+    {"Any URL of a server, and dns://", verbs, server | sort::dns, {
       {"--family FAMILY", "Use only IPv4 (4) or IPv6 (6)", set_family}}},
 
-    {"A command that is checked", once, sort::exec, {
+    {"A command that is checked", verbs, sort::exec, {
       {"--shell CMD...", "Check a command line, which /bin/sh gets as written",
        [](Options& o, Value v) { o.scripts.push_back(v); }},
       {"--expect-exit-code LIST...", "The exit codes that pass (default: 0)", add_exit_codes},

@@ -24,8 +24,8 @@ constexpr std::array<Subcommand, 8> subcommands{{
   {verb::wait, "wait", "Wait until every check passes, then become CMD",
    "[URL...] [--shell CMD] [-f FILE] [-- CMD ARG...]",
    "postgres://db --timeout 1m --verbatim -- ./server"},
-  {verb::watch, "watch", "Run a manifest's probes on schedule, and show what changes",
-   "-f FILE", "-f pods.yaml --listen 127.0.0.1:9090"},
+  {verb::watch, "watch", "Probe URLs or a manifest's containers on schedule, and show what changes",
+   "[URL...] [--shell CMD] [-f FILE]", "-f pods.yaml --listen 127.0.0.1:9090"},
   {verb::run, "run", "Start a container's process or a pod, and supervise it as the kubelet would",
    "-f FILE [-- CMD ARG...]", "-f pod.yaml --verbatim -- nginx -g 'daemon off;'"},
   {0, "completion", "Print the completion script for a shell",
@@ -102,8 +102,8 @@ void declare(CLI::App& parent, const Subcommand& subcommand, Options& options) {
   app.formatter(std::make_shared<HelpFormatter>(name + operands_of(subcommand), 36));
   app.footer("Example: probekit " + name + " " + std::string{subcommand.example});
   app.callback([&options, &subcommand] { options.verb = subcommand.verb; });
-  if ((subcommand.verb & (verb::check | verb::wait)) != 0) app.add_option("URL", options.urls);
-  if ((subcommand.verb & (verb::list | verb::lint)) != 0) {
+  if (takes_urls(subcommand)) app.add_option("URL", options.urls);
+  if (takes_files(subcommand)) {
     const auto add_files = [&files = options.manifest.files](const std::vector<std::string>& more) {
       files.insert(files.end(), more.begin(), more.end());
     };
@@ -169,7 +169,11 @@ void require_a_source(const Options& options) {
     if (has_checks) return;
     throw UsageError{"wait needs at least one of: URL, --shell CMD, -f FILE"};
   }
-  if (!has_file) throw UsageError{"a manifest is needed: give -f FILE"};
+  if (options.verb == verb::watch) {
+    if (!has_checks) throw UsageError{"watch needs at least one of: URL, --shell CMD, -f FILE"};
+  } else if (!has_file) {
+    throw UsageError{"a manifest is needed: give -f FILE"};
+  }
   if (has_command && options.verb != verb::run) {
     throw UsageError{"only check, wait and run take a command after --"};
   }

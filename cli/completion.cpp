@@ -30,12 +30,6 @@ Offer offer_for(const Flag& flag) {
   return {};
 }
 
-bool takes_files(const Subcommand& subcommand) { return subcommand.usage.starts_with("FILE"); }
-
-bool takes_command(const Subcommand& subcommand) {
-  return subcommand.usage.find("-- CMD") != std::string_view::npos;
-}
-
 std::string bash_action(const Offer& offer) {
   if (offer.kind == Offer::Kind::files) return "offer=(-f)";
   if (offer.kind == Offer::Kind::folders) return "offer=(-d)";
@@ -102,7 +96,7 @@ std::string zsh_case(const Subcommand& subcommand) {
   }
   if (subcommand.name == "completion") text += " ':SHELL:(" + std::string{shells} + ")'";
   if (takes_files(subcommand)) text += " '*:FILE:_files'";
-  if (subcommand.usage.starts_with("[URL")) text += " '*:URL: '";
+  if (takes_urls(subcommand)) text += " '*:URL: '";
   return text + " ;;\n";
 }
 

@@ -15,6 +15,8 @@
 namespace agent {
 namespace {
 
+thread_local std::vector<std::string>* diverted = nullptr;
+
 std::string_view setting(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
@@ -137,7 +139,11 @@ std::vector<std::string> Console::tabulate(std::vector<Row> rows) const {
   return lines;
 }
 
+Diversion::Diversion(std::vector<std::string>& messages) { diverted = &messages; }
+Diversion::~Diversion() { diverted = nullptr; }
+
 void say(std::string_view message) {
+  if (diverted != nullptr) return diverted->push_back(std::string{message});
   Console::errors().write_line({{"probekit:", Colour::bold}, {std::string{message}}});
 }
 

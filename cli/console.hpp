@@ -64,4 +64,13 @@ class Console {
 /// Writes `probekit: message` to standard error.
 void say(std::string_view message);
 
+/// While it lives, what its thread would `say` is added to `messages` instead.
+class Diversion {
+ public:
+  explicit Diversion(std::vector<std::string>& messages);
+  Diversion(const Diversion&) = delete;
+  Diversion& operator=(const Diversion&) = delete;
+  ~Diversion();
+};
+
 }  // namespace agent

@@ -33,6 +33,7 @@ class Endpoint {
   }
 
   void record(const pk::AttemptReport& report) { metrics_.record(report); }
+  void forget(const std::string& target) { metrics_.remove(target); }
 
  private:
   pk::Metrics metrics_;

@@ -21,15 +21,22 @@ inline Colour colour_of(pk::EventKind kind) {
   return Colour::red;
 }
 
-/// Tells one event of `watch` or `run` on standard output.
-inline void report_event(Format format, const Container& container, const pk::Event& event) {
+/// The part of an event that says which container it is about.
+inline EventLine source_of(Format format, const Container& container) {
   // JSON has the namespace in a field of its own.
-  EventLine line{format == Format::json ? container.workload : workload_name(container),
-                 container.name, std::string{to_string(event.kind)}, event.message,
-                 colour_of(event.kind)};
-  JsonObject& details = line.details;
+  EventLine line{.workload = format == Format::json ? container.workload : workload_name(container),
+                 .container = container.name};
   const auto space = container.target.labels.find("namespace");
-  if (space != container.target.labels.end()) details.emplace_back("namespace", space->second);
+  if (space != container.target.labels.end()) line.details.emplace_back("namespace", space->second);
+  return line;
+}
+
+/// Completes a `line` that has its source.
+inline EventLine describe_event(Format format, EventLine line, const pk::Event& event) {
+  line.event = to_string(event.kind);
+  line.message = event.message;
+  line.colour = colour_of(event.kind);
+  JsonObject& details = line.details;
   if (event.probe) details.emplace_back("probe", std::string{to_string(*event.probe)});
   if (event.result) {
     details.emplace_back("result", std::string{to_string(event.result->status)});
@@ -48,7 +55,12 @@ inline void report_event(Format format, const Container& container, const pk::Ev
     details.emplace_back("delay_ms", event.delay / std::chrono::milliseconds{1});
     if (format == Format::text) line.message += " (" + pk::format_duration(event.delay) + ')';
   }
-  report_event(format, line);
+  return line;
+}
+
+/// Tells one event of `run` on standard output.
+inline void report_event(Format format, const Container& container, const pk::Event& event) {
+  report_event(format, describe_event(format, source_of(format, container), event));
 }
 
 /// Tells that the agent has fallen behind, or caught up.

@@ -127,6 +127,8 @@ std::vector<FlagGroup> general_flags() {
       {"--fast-period DURATION", "Retry startup and readiness this often until they pass",
        [](Options& o, Value v) { o.fast_period = read_interval(v); }}}},
     {"Options", verb::watch, sort::any, {
+      {"--reload", "Read the manifests and variables files again when they change",
+       [](Options& o, Value) { o.watch.reload = true; }},
       {"--already-running", "Skip initial delays, and spread attempts over the period",
        [](Options& o, Value) { o.already_running = true; }},
       {"--keep-alive", "Keep HTTP and gRPC connections between attempts",
@@ -157,6 +159,16 @@ std::vector<FlagGroup> general_flags() {
       {"--errors-as-failures", "Fail on an unknown port, unstartable command or broken body",
        [](Options& o, Value) { o.errors_as_failures = true; }}}},
 
+    {"Any URL, and --shell", verb::watch, sort::any & ~sort::manifest, {
+      {"--interval DURATION", "Time from one attempt's start to the next (default: 1s)",
+       [](Options& o, Value v) { o.watch.interval = read_interval(v); }},
+      {"-t,--timeout DURATION", "Time for each attempt (default: 1s)",
+       [](Options& o, Value v) { o.timeout = read_interval(v); }},
+      {"--success-threshold N", "Passes in a row that make it ready (default: 1)",
+       [](Options& o, Value v) { o.watch.success_threshold = read_number(v, 1, 1'000'000); }},
+      {"--failure-threshold N", "Failures in a row that make it not ready (default: 3)",
+       [](Options& o, Value v) { o.watch.failure_threshold = read_number(v, 1, 1'000'000); }}}},
+
     {"Manifests", verb::any, sort::manifest, {
       {"-f,--file FILE...", "YAML or JSON files, or folders; - is standard input",
        [](Options& o, Value v) { o.manifest.files.push_back(v); }},
@@ -184,13 +196,13 @@ std::vector<FlagGroup> general_flags() {
       {"--env-format FORMAT", "literal (default), or compose: expand ${VAR} in --env-file",
        set_env_format},
       {"--env-file FILE...", "Add the variables in a file of NAME=VALUE lines",
-       [](Options& o, Value v) { add_env_file(o.variables, v, o.env_format); }},
+       [](Options& o, Value v) { add_env_file(o.variables, o.env_files.emplace_back(v), o.env_format); }},
       {"-e,--env NAME=VALUE...", "Add a variable; it wins over files and manifests",
-       [](Options& o, Value v) { add_definition(o.variables, v); }}}},
+       [](Options& o, Value v) { add_definition(o.variables, o.definitions.emplace_back(v)); }}}},
     {"Variables", once | verb::run, sort::any, {
       {"--verbatim", "Take the command after -- as written: no $(VAR), no $$",
        [](Options& o, Value) { o.verbatim = true; }}}},
-    {"Variables", once, sort::any & ~sort::manifest, {
+    {"Variables", once | verb::watch, sort::any & ~sort::manifest, {
       {"--strict-variables", "Make an undefined $(VAR) an error",
        [](Options& o, Value) { o.expansion.strict = true; }}}},
   };

@@ -131,6 +131,20 @@ struct KeepAliveFlags {
   bool wanted = false;
   bool grpc_watch = false;
   std::optional<pk::Duration> max_age{};
+
+  pk::SocketOptions applied_to(pk::SocketOptions socket) const {
+    socket.keep_alive = wanted;
+    socket.max_age = max_age.value_or(socket.max_age);
+    return socket;
+  }
+};
+
+struct WatchFlags {
+  bool reload = false;
+  /// These three are for URLs and command lines.
+  std::optional<pk::Duration> interval{};
+  std::optional<int> success_threshold{};
+  std::optional<int> failure_threshold{};
 };
 
 struct RunFlags {
@@ -182,6 +196,9 @@ struct Options {
   bool fail_stale = false;
   /// From `--env-file`, then `--env`.
   pk::Variables variables{};
+  /// The values of those two flags, for `--reload`.
+  std::vector<std::string> env_files{};
+  std::vector<std::string> definitions{};
   EnvFormat env_format = EnvFormat::literal;
   pk::ExpandOptions expansion{};
 
@@ -197,6 +214,7 @@ struct Options {
   ExecFlags exec{};
   WaitFlags wait{};
   KeepAliveFlags keep_alive{};
+  WatchFlags watch{};
   RunFlags run{};
 };
 

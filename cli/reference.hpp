@@ -20,6 +20,12 @@ struct Subcommand {
   std::string_view example;
 };
 
+inline bool takes_urls(const Subcommand& one) { return one.usage.starts_with("[URL"); }
+inline bool takes_files(const Subcommand& one) { return one.usage.starts_with("FILE"); }
+inline bool takes_command(const Subcommand& one) {
+  return one.usage.find("-- CMD") != std::string_view::npos;
+}
+
 /// What follows a subcommand's name in its synopsis.
 inline std::string operands_of(const Subcommand& subcommand) {
   return (subcommand.verb == 0 ? " " : " [FLAGS] ") + std::string{subcommand.usage};

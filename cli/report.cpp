@@ -119,12 +119,14 @@ void report_event(Format format, const EventLine& line) {
                       {"event", line.event},
                       {"message", line.message},
                       {"workload", line.workload}};
+    if (!line.target.empty()) object.emplace_back("target", line.target);
     object.insert(object.end(), line.details.begin(), line.details.end());
     Console::output().write(json_line(object));
     return;
   }
   std::string subject = line.workload.empty() ? "probekit" : line.workload;
   if (!line.workload.empty() && !line.container.empty()) subject += '/' + line.container;
+  if (!line.target.empty()) subject = line.target;
   Console::output().write_line({{timestamp(), Colour::faint},
                                 {subject, Colour::bold},
                                 {line.event + ':', line.colour},

@@ -48,6 +48,8 @@ struct EventLine {
   Colour colour = Colour::plain;
   /// For JSON alone.
   JsonObject details{};
+  /// A URL or a command line, in place of the workload and container.
+  std::string target{};
 };
 
 /// Writes to standard output, with the time.

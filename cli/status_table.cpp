@@ -97,7 +97,7 @@ std::vector<Cut> cuts_for(const std::vector<pk::TargetSnapshot>& targets) {
 }  // namespace
 
 void show_status(LiveTable& table, std::vector<pk::TargetSnapshot> targets,
-                 const pk::MonitorStatus& status) {
+                 const pk::MonitorStatus& status, bool reload_failed) {
   std::string tally = tally_of(targets);
   const std::size_t room = table.capacity() - 2;
   if (targets.size() > room) {
@@ -113,13 +113,14 @@ void show_status(LiveTable& table, std::vector<pk::TargetSnapshot> targets,
     targets.resize(room);
   }
   if (status.behind) tally.insert(0, "falling behind (" + describe_load(status) + "); ");
+  if (reload_failed) tally.insert(0, "reload failed; ");
   std::vector<Row> rows(1);
   for (const char* title :
        {"TARGET", "STATE", "STARTUP", "LIVENESS", "READINESS", "LATENCY", "MESSAGE"}) {
     rows.front().push_back({title, Colour::bold});
   }
   for (const pk::TargetSnapshot& target : targets) rows.push_back(target_row(target));
-  rows.push_back({{tally, status.behind ? Colour::red : Colour::faint}});
+  rows.push_back({{tally, status.behind || reload_failed ? Colour::red : Colour::faint}});
   table.show(std::move(rows), cuts_for(targets));
 }
 

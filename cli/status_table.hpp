@@ -10,6 +10,6 @@ namespace agent {
 
 /// Draws the table of `watch`. If not all targets fit, the worst come first.
 void show_status(LiveTable& table, std::vector<probekit::TargetSnapshot> targets,
-                 const probekit::MonitorStatus& status);
+                 const probekit::MonitorStatus& status, bool reload_failed);
 
 }  // namespace agent

@@ -116,7 +116,7 @@ void add_manifests(const Options& options, std::vector<Subject>& subjects) {
 
 }  // namespace
 
-std::vector<Subject> gather_subjects(const Options& options) {
+std::vector<Subject> command_line_subjects(const Options& options) {
   const bool checks_command = options.verb == verb::check && !options.command.empty();
   const bool has_file = !options.manifest.files.empty();
   std::vector<Subject> subjects;
@@ -135,7 +135,12 @@ std::vector<Subject> gather_subjects(const Options& options) {
   for (const std::string& script : options.scripts) {
     subjects.push_back(command_subject(script, {"/bin/sh", "-c", script}, options));
   }
-  if (has_file) add_manifests(options, subjects);
+  return subjects;
+}
+
+std::vector<Subject> gather_subjects(const Options& options) {
+  std::vector<Subject> subjects = command_line_subjects(options);
+  if (!options.manifest.files.empty()) add_manifests(options, subjects);
   return subjects;
 }
 

@@ -25,6 +25,8 @@ struct Subject {
 
 /// Everything that the command line asks to try. Nothing has been run if it throws.
 std::vector<Subject> gather_subjects(const Options& options);
+/// Those of them that do not come from manifests.
+std::vector<Subject> command_line_subjects(const Options& options);
 
 /// A URL's check, shaped by the flags.
 struct UrlCheck {

@@ -38,11 +38,11 @@ pk::HttpGet make_http(const Options& options) {
 
 pk::UrlOptions url_options(const Options& options) {
   return {.http = make_http(options),
-          .grpc = {.metadata = options.headers},
+          .grpc = {.metadata = options.headers, .watch = options.keep_alive.grpc_watch},
           .tcp = {.send = options.send, .expect = options.expect},
           .file = {.max_age = options.max_age, .expect = options.expect},
           .tls = make_tls(options.tls),
-          .socket = options.socket};
+          .socket = options.keep_alive.applied_to(options.socket)};
 }
 
 /// What is left when a variable is unset must not be taken for the name of a port.

@@ -1,23 +1,30 @@
-// probekit watch: a Monitor over the containers of some manifests.
+// probekit watch: a Monitor over containers and URLs.
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <chrono>
+#include <csignal>
+#include <deque>
+#include <iterator>
+#include <memory>
 #include <optional>
 #include <tuple>
 #include <unordered_map>
 #include <unordered_set>
-#include <variant>
 
-#include <probekit/manifest.hpp>
+#include <asio/post.hpp>
+
 #include <probekit/monitor.hpp>
 #include <probekit/timer.hpp>
 
 #include "endpoint.hpp"
 #include "event_loop.hpp"
 #include "events.hpp"
+#include "reloader.hpp"
 #include "spool.hpp"
 #include "status_table.hpp"
+#include "watch_targets.hpp"
 
 namespace agent {
 namespace {
@@ -34,64 +41,25 @@ std::string describe_attempt(const pk::AttemptReport& report) {
   return text + report.result.message;
 }
 
-struct TargetNames {
-  /// One for each container.
-  std::vector<std::string> unique{};
-  Endpoint::Aliases aliases{};
-};
-
-/// Namesakes are numbered. Those that a namespace tells apart answer to a number as well.
-TargetNames target_names(const std::vector<Container>& containers) {
-  using Counts = std::unordered_map<std::string, int>;
-  const auto numbered = [](const std::string& name, Counts& counts) {
-    const int count = ++counts[name];
-    return count == 1 ? name : name + '#' + std::to_string(count);
-  };
-  TargetNames names;
-  Counts qualified;
-  Counts plain;
-  for (const Container& container : containers) {
-    const std::string& name = names.unique.emplace_back(numbered(container.target.name, qualified));
-    std::string alias = numbered(container.workload + '/' + container.name, plain);
-    if (alias != name) names.aliases.emplace(std::move(alias), name);
-  }
-  return names;
-}
-
-void keep_connections(Container& container, const KeepAliveFlags& flags) {
-  if (flags.max_age && !flags.wanted && !flags.grpc_watch) {
-    throw UsageError{"--max-connection-age needs --keep-alive or --grpc-watch"};
-  }
-  const auto keep = [&](pk::SocketOptions& socket) {
-    socket.keep_alive = flags.wanted;
-    socket.max_age = flags.max_age.value_or(socket.max_age);
-  };
-  for (Check& check : container.checks) {
-    if (auto* const http = std::get_if<pk::HttpGet>(&check.action)) keep(http->socket);
-    if (auto* const grpc = std::get_if<pk::Grpc>(&check.action)) {
-      keep(grpc->socket);
-      grpc->watch = flags.grpc_watch;
-    }
-  }
+std::string capitalised(std::string text) {
+  text.front() = static_cast<char>(std::toupper(text.front()));
+  return text;
 }
 
 class Watcher {
  public:
-  explicit Watcher(const Options& options)
+  Watcher(const Options& options, std::unique_ptr<Reloader> reloader)
       : options_(options),
-        containers_(select_checks(options)),
-        shows_table_(options.format == Format::text && Console::output().is_terminal()) {}
+        shows_table_(options.format == Format::text && Console::output().is_terminal()),
+        reloader_(std::move(reloader)) {}
 
-  int run() {
-    for (Container& container : containers_) keep_connections(container, options_.keep_alive);
-    const TargetNames names = target_names(containers_);
-    if (options_.listen) endpoint_.emplace(options_, monitor_, names.aliases);
-    for (std::size_t i = 0; i < containers_.size(); ++i) add(containers_[i], names.unique[i]);
-    // Only now, since a bad container must stop us before anything is told.
-    for (const Container& container : containers_) {
-      tell(container,
-           {.kind = pk::EventKind::started, .message = "Watching container " + container.name});
-    }
+  int run(WatchPlan plan) {
+    // The server's aliases are fixed, and a reload could make them wrong.
+    if (reloader_) plan.aliases.clear();
+    if (options_.listen) endpoint_.emplace(options_, monitor_, std::move(plan.aliases));
+    if (reloader_) follow_files(plan);
+    for (WatchTarget& one : plan.targets) add(std::move(one));
+    plan = {};
     if (shows_table_) show_table();
     if (Console::output().error() == 0) loop_.run();
     return exit_success;
@@ -101,6 +69,13 @@ class Watcher {
   /// What was last told of a probe that is not succeeding.
   using Trouble = std::tuple<pk::Status, pk::Reason, std::optional<int>, int>;
   using Troubles = std::array<std::optional<Trouble>, pk::probe_kinds.size()>;
+
+  /// What is kept of a `WatchTarget`.
+  struct Watched {
+    EventLine source{};
+    std::string noun{};
+    std::array<bool, pk::probe_kinds.size()> has_probe{};
+  };
 
   pk::MonitorOptions monitor_options() {
     pk::MonitorOptions how{
@@ -121,13 +96,94 @@ class Watcher {
     return options_.already_running ? pk::Start::already_running : pk::Start::now;
   }
 
-  void add(const Container& container, const std::string& name) {
-    pk::Probes probes = resolved(to_probes(container));
-    tune(probes, options_);
-    by_name_.emplace(name, &container);
-    const auto added = monitor_.add(name, container.target, probes, start());
-    if (!added) throw UsageError{added.error().message};
+  /// Adds a target, or gives new settings to the one of its name.
+  void add(WatchTarget one) {
+    const std::string name = one.target.name;
+    const auto [entry, is_new] = watched_.try_emplace(name);
+    const auto done = is_new ? monitor_.add(name, std::move(one.target), one.probes, start())
+                             : monitor_.replace(name, std::move(one.target), one.probes);
+    if (!done) throw UsageError{done.error().message};
+    Watched& watched = entry->second;
+    watched.source = std::move(one.source);
+    watched.noun = std::move(one.noun);
+    for (const pk::ProbeKind kind : pk::probe_kinds) {
+      const bool has_it = one.probes[kind].has_value();
+      const bool had_it =
+          std::exchange(watched.has_probe.at(static_cast<std::size_t>(kind)), has_it);
+      if (had_it && !has_it) forget_probe(name, kind);
+    }
     warn_of_setup_errors(monitor_, name);
+    if (is_new) tell(name, {.kind = pk::EventKind::started, .message = "Watching " + watched.noun});
+  }
+
+  void forget_probe(const std::string& name, pk::ProbeKind kind) {
+    if (endpoint_) endpoint_->forget(name);
+    // It can no longer pass, which is what its failure was waiting for.
+    const auto failure = failed_.find(name);
+    if (failure != failed_.end() && failure->second == kind) take_as_restarted(name);
+  }
+
+  void remove(const std::string& name) {
+    monitor_.remove(name);
+    if (endpoint_) endpoint_->forget(name);
+    troubles_.erase(name);
+    failed_.erase(name);
+    Watched gone = std::move(watched_.extract(name).mapped());
+    gone.source.event = "Removed";
+    gone.source.message = "No longer watching " + gone.noun;
+    tell(gone.source);
+  }
+
+  void follow_files(const WatchPlan& first) {
+    reloader_->start(first, [this](Reload reload) {
+      asio::post(loop_.executor(),
+                 [this, latest = std::move(reload)]() mutable { on_reload(std::move(latest)); });
+    });
+    // From a terminal, SIGHUP means that it has been closed.
+    if (Console::output().is_terminal() || Console::errors().is_terminal()) return;
+    loop_.on_signal([this](int signal) {
+      if (signal == SIGHUP) return reloader_->request();
+      loop_.stop();
+    });
+  }
+
+  void on_reload(Reload reload) {
+    table_.erase();
+    for (const std::string& message : reload.messages) say(message);
+    reload_failed_ = !reload.plan;
+    if (!reload.plan) {
+      if (shows_table_) return say("the old probes go on running");
+      return tell({.event = "ReloadFailed",
+                   .message = "The old probes go on running: " + reload.messages.back(),
+                   .colour = Colour::red});
+    }
+    const bool was_idle = pending_.empty();
+    pending_.assign(std::make_move_iterator(reload.plan->targets.begin()),
+                    std::make_move_iterator(reload.plan->targets.end()));
+    std::unordered_set<std::string_view> wanted;
+    for (const WatchTarget& one : pending_) wanted.insert(one.target.name);
+    std::vector<std::string> unwanted;
+    for (const auto& entry : watched_) {
+      if (!wanted.contains(entry.first)) unwanted.push_back(entry.first);
+    }
+    for (const std::string& name : unwanted) remove(name);
+    if (was_idle) apply_some();
+  }
+
+  /// A few at a time, so that probes run in between.
+  void apply_some() {
+    std::vector<std::string> warnings;
+    for (int i = 0; i < targets_per_turn && !pending_.empty(); ++i, pending_.pop_front()) {
+      const Diversion diversion{warnings};
+      add(std::move(pending_.front()));
+    }
+    if (!warnings.empty()) table_.erase();
+    for (const std::string& warning : warnings) say(warning);
+    if (!pending_.empty()) return asio::post(loop_.executor(), [this] { apply_some(); });
+    const auto count = static_cast<std::int64_t>(watched_.size());
+    tell({.event = "Reloaded",
+          .message = "Watching " + std::to_string(count) + (count == 1 ? " target" : " targets"),
+          .details = {{"targets", count}}});
   }
 
   /// A success must stay cheap: there can be thousands a second.
@@ -151,17 +207,16 @@ class Watcher {
     const Trouble trouble{result.status, result.reason, result.code, report.progress.count};
     auto& told = troubles_[report.name].at(static_cast<std::size_t>(report.kind));
     if (std::exchange(told, trouble) == trouble) return;
-    tell(*by_name_.at(report.name),
-         {.kind = result ? pk::EventKind::probe_warning : pk::EventKind::unhealthy,
-          .message = describe_attempt(report),
-          .probe = report.kind,
-          .result = result,
-          .progress = report.counted && !result ? report.progress : pk::Progress{}});
+    tell(report.name, {.kind = result ? pk::EventKind::probe_warning : pk::EventKind::unhealthy,
+                       .message = describe_attempt(report),
+                       .probe = report.kind,
+                       .result = result,
+                       .progress = report.counted && !result ? report.progress : pk::Progress{}});
   }
 
   void on_change(const pk::Transition& transition) {
-    const Container& container = *by_name_.at(transition.name);
-    pk::Event event{.message = "Container " + container.name, .result = transition.result};
+    pk::Event event{.message = capitalised(watched_.at(transition.name).noun),
+                    .result = transition.result};
     if (transition.result) event.probe = transition.kind;
     switch (transition.change) {
       case pk::Change::started:
@@ -182,36 +237,43 @@ class Watcher {
         event.kind = pk::EventKind::killing;
         event.message.append(" failed ").append(to_string(transition.kind));
         event.message += " probe; the kubelet would kill it now";
-        failed_.insert(transition.name);
+        failed_.emplace(transition.name, transition.kind);
         break;
     }
-    tell(container, event);
+    tell(transition.name, event);
   }
 
   /// The monitor holds a failure until it hears of a restart. The process is not ours, so the only
   /// sign of one is that the failed probe passes again.
   void on_failed_probe(const pk::AttemptReport& report) {
     if (!report.result) return;
-    failed_.erase(report.name);
-    troubles_.erase(report.name);
-    monitor_.mark_restarted(report.name, start());
-    const Container& container = *by_name_.at(report.name);
-    tell(container,
+    take_as_restarted(report.name);
+    tell(report.name,
          {.kind = pk::EventKind::started,
-          .message = "Container " + container.name + " passes its " +
+          .message = capitalised(watched_.at(report.name).noun) + " passes its " +
                      std::string{to_string(report.kind)} + " probe again; taken as restarted"});
   }
 
-  void tell(const Container& container, const pk::Event& event) {
+  void take_as_restarted(const std::string& name) {
+    failed_.erase(name);
+    troubles_.erase(name);
+    monitor_.mark_restarted(name, start());
+  }
+
+  void tell(const std::string& name, const pk::Event& event) {
+    if (!shows_table_) tell(describe_event(options_.format, watched_.at(name).source, event));
+  }
+
+  void tell(const EventLine& line) {
     if (shows_table_) return;
-    report_event(options_.format, container, event);
+    report_event(options_.format, line);
     if (Console::output().error() != 0) loop_.stop();
   }
 
   void show_table() {
     const pk::TimePoint began = timer_.now();
     if (!Console::output().has_backlog()) {
-      show_status(table_, monitor_.snapshot(), monitor_.status());
+      show_status(table_, monitor_.snapshot(), monitor_.status(), reload_failed_);
     }
     if (Console::output().error() != 0) return loop_.stop();
     // With many targets it is drawn less often, to leave the time to probing.
@@ -224,23 +286,35 @@ class Watcher {
 
   static constexpr std::chrono::milliseconds shortest_redraw{250};
   static constexpr std::chrono::seconds longest_redraw{5};
+  static constexpr int targets_per_turn = 100;
 
   const Options& options_;
-  std::vector<Container> containers_;
   bool shows_table_;
-  std::unordered_map<std::string, const Container*> by_name_;
+  std::unordered_map<std::string, Watched> watched_;
+  /// What a reload has yet to add or replace.
+  std::deque<WatchTarget> pending_;
+  bool reload_failed_ = false;
   std::unordered_map<std::string, Troubles> troubles_;
-  std::unordered_set<std::string> failed_;
+  std::unordered_map<std::string, pk::ProbeKind> failed_;
   LiveTable table_{Console::output()};
   EventLoop loop_;
-  Spool spool_{loop_.executor()};
+  // Last to go, since the other tells it of what was dropped.
+  Spool errors_{loop_.executor(), Console::errors()};
+  Spool output_{loop_.executor()};
   pk::Timer timer_{loop_.executor()};
   pk::Monitor monitor_{loop_.executor(), monitor_options()};
   std::optional<Endpoint> endpoint_;
+  // First to go, since its thread posts to the loop.
+  std::unique_ptr<Reloader> reloader_;
 };
 
 }  // namespace
 
-int watch(const Options& options) { return Watcher{options}.run(); }
+int watch(const Options& options) {
+  auto reloader = options.watch.reload ? std::make_unique<Reloader>(options) : nullptr;
+  // Before the loop takes the signals, so that Ctrl-C ends a read of standard input.
+  WatchPlan plan = plan_watch(options);
+  return Watcher{options, std::move(reloader)}.run(std::move(plan));
+}
 
 }  // namespace agent

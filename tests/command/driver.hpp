@@ -109,6 +109,9 @@ class Agent : public support::Process {
  public:
   Agent(const std::string& subcommand, const std::string& manifest, const Words& more = {})
       : Process{Words{PROBEKIT_COMMAND, subcommand, "-f", "-", "-o", "json"} + more, manifest} {}
+  /// With only these arguments.
+  explicit Agent(const Words& arguments)
+      : Process{Words{PROBEKIT_COMMAND} + arguments + Words{"-o", "json"}} {}
   Agent(const Agent&) = delete;
   Agent& operator=(const Agent&) = delete;
 
