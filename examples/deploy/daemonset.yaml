@@ -28,7 +28,7 @@ spec:
           image: probekit
           imagePullPolicy: IfNotPresent
           command: [/probekit, watch]
-          args: [-f, /etc/probekit/targets.yaml, --already-running, --listen, "0.0.0.0:9810"]
+          args: [-f, /etc/probekit/targets.yaml, --reload, --already-running, --listen, "0.0.0.0:9810"]
           ports:
             - {name: metrics, containerPort: 9810}
           # /livez as a whole fails when a target does, which is no reason to restart the agent.
