@@ -45,7 +45,9 @@ std::string choices(const std::vector<Container>& containers,
 template <class T>
 T resolved(pk::Expected<T> made) {
   if (made) return *std::move(made);
-  throw UsageError{made.error().message + " (--env and --env-file supply variables)"};
+  const std::string& cause = made.error().message;
+  if (cause.find("variable") == std::string::npos) throw UsageError{cause};
+  throw UsageError{cause + " (--env and --env-file supply variables)"};
 }
 
 /// Applies `--fast-period` and `--errors-as-failures`.

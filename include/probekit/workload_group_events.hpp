@@ -18,7 +18,7 @@ namespace probekit {
 
 /// Where a group is in its life, as a pod's phase tells it. The last two are final.
 enum class GroupPhase : std::uint8_t {
-  pending,    ///< An init member has not completed, or a member awaits its first start.
+  pending,    ///< An init member has not completed, or a member's first start is not over.
   running,    ///< Something runs, or will be restarted.
   succeeded,  ///< All have ended, and each but the sidecars with exit code 0.
   failed,     ///< See `GroupStatus::reason`. Members may still be stopping.

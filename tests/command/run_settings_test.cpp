@@ -89,6 +89,31 @@ TEST_CASE("run refuses to break runAsNonRoot") {
   }
 }
 
+TEST_CASE("check says when it cannot keep a probe from running as root") {
+  const Words confined{"unshare", "--user", "--map-root-user", PROBEKIT_COMMAND};
+  const auto notes_on = [&](const std::string& context) {
+    const Outcome outcome =
+        outcome_of(confined + Words{"check", "-f", "-"},
+                   pod("livenessProbe: {exec: {command: ['true']}, timeoutSeconds: 30}",
+                       "securityContext: {" + context + "}"));
+    CHECK(outcome.status == 0);
+    return outcome.errors;
+  };
+  CHECK_THAT(notes_on("runAsNonRoot: true"),
+             ContainsSubstring("it has no runAsUser") && ContainsSubstring("probekit's own user"));
+  CHECK_THAT(notes_on("runAsUser: '4321'"), ContainsSubstring("remove the quotes"));
+}
+
+TEST_CASE("run points to --env only when a variable is what it lacks") {
+  const auto refusal_of = [](const std::string& field) {
+    return probekit(run_json, pod("command: ['true'], " + field)).errors;
+  };
+  CHECK_THAT(refusal_of("stdin: 7"), ContainsSubstring("stdin") && !ContainsSubstring("--env"));
+  CHECK_THAT(refusal_of("envFrom: [{secretRef: {name: s}}]"), ContainsSubstring("--env"));
+  CHECK_THAT(refusal_of("env: [{name: A, valueFrom: {secretKeyRef: {name: s, key: k}}}]"),
+             ContainsSubstring("--env"));
+}
+
 TEST_CASE("run keeps to restartPolicyRules, unless --restart is given") {
   const support::TempDir dir;
   const std::string manifest =

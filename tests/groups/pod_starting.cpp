@@ -109,6 +109,39 @@ TEST_CASE_METHOD(GroupRig, "a slow postStart delays every later container, and a
   CHECK(phase() == Phase::running);
 }
 
+TEST_CASE_METHOD(GroupRig, "a pod is running only after its last container's Started event") {
+  container("a");
+  container("b");
+  Lines seen_at_start;
+  react = [&](const pk::Event& event) {
+    if (event.kind == Kind::started) seen_at_start = changes;
+  };
+  start();
+  CHECK(seen_at_start.empty());
+  CHECK(changes.back() == "Running, ready");
+}
+
+TEST_CASE_METHOD(GroupRig, "a pod is pending during its first postStart, but not during a later") {
+  container("app").lifecycle.post_start = pk::Sleep{1min};
+  start();
+  CHECK(phase() == Phase::pending);
+  advance(1min);
+  CHECK(phase() == Phase::running);
+  exit("app", 1);
+  CHECK(process("app").running());
+  CHECK(phase() == Phase::running);
+}
+
+TEST_CASE_METHOD(GroupRig, "a pod whose only container can never start is never running") {
+  policy = Policy::never;
+  runner = pk::testing::FakeRunner{[](const pk::testing::FakeProcess& spawned) {
+    spawned.end({.error = pk::Reason::cannot_start});
+  }};
+  container("broken");
+  start();
+  CHECK(changes == Lines{"Failed"});
+}
+
 TEST_CASE_METHOD(GroupRig, "a container that cannot start does not hold back the next") {
   policy = GENERATE(Policy::always, Policy::never);
   runner = pk::testing::FakeRunner{[](const pk::testing::FakeProcess& spawned) {

@@ -159,6 +159,19 @@ TEST_CASE("Each ignored field gets one note, however many containers set it") {
         "manifest:3: tty: ignored: no terminal is allocated");
 }
 
+TEST_CASE("A user that is misspelt or misplaced gets a note") {
+  using Fields = std::vector<std::string>;
+  CHECK(noted_fields(spec_with("securityContext: {runAsuser: 7}", "")) == Fields{"runAsUser"});
+  CHECK(noted_fields(spec_with("runAsGroup: 7", "")) == Fields{"runAsGroup"});
+  CHECK(noted_fields(spec_with("", "securityContext: {run_as_non_root: true}")) ==
+        Fields{"runAsNonRoot"});
+  CHECK(noted_fields(spec_with("", "securitycontext: {runAsUser: 7}")) ==
+        Fields{"securityContext"});
+  CHECK(noted_fields(spec_with("restartPolicy: Never, securityContext: {runAsNonRoot: false}",
+                               "schedulerName: a, serviceAccount: default"))
+            .empty());
+}
+
 TEST_CASE("What the API server fills in by default gets no note") {
   CHECK(
       noted_fields("dnsPolicy: ClusterFirst, serviceAccountName: default, securityContext: {}, "

@@ -3,9 +3,12 @@
 #include <array>
 #include <cstddef>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include <probekit/detail/manifest/spelling.hpp>
+#include <probekit/detail/util/text.hpp>
 #include <probekit/detail/yaml/field.hpp>
 #include <probekit/manifest_types.hpp>
 
@@ -86,6 +89,33 @@ inline void find_ignored(const Node& object, std::span<const Ignorable> table,
     const std::size_t i = map.find(field.name.substr(dot + 1));
     if (i == map.entries() || !asks_for_something(map.value(i), field.usual)) continue;
     found.push_back({field.name, field.effect, map.key(i).line()});
+  }
+}
+
+inline bool resembles(std::string_view key, std::string_view field) {
+  constexpr std::size_t slips = 3;
+  if (key.size() + slips < field.size() || key.size() > field.size() + slips) return false;
+  const std::string written = lower_case(key);
+  return written.front() == field.front() && edit_distance(written, lower_case(field)) <= slips;
+}
+
+/// Adds the keys of `map` that resemble `field`, but for `field` itself where it belongs.
+inline void find_slips(const Node& map, std::string_view field, bool belongs,
+                       std::vector<IgnoredField>& found) {
+  for (std::size_t i = 0; i < map.entries(); ++i) {
+    const std::string_view key = map.key(i).text();
+    if ((belongs && key == field) || !resembles(key, field)) continue;
+    return found.push_back(
+        {field, belongs ? "it is misspelt" : "it belongs in securityContext", map.key(i).line()});
+  }
+}
+
+/// The API server drops a field that it does not know, and without one of these a process is root.
+inline void find_ignored_user(const Node& object, std::vector<IgnoredField>& found) {
+  find_slips(object, "securityContext", true, found);
+  for (const std::string_view field : {"runAsUser", "runAsGroup", "runAsNonRoot"}) {
+    find_slips(object, field, false, found);
+    find_slips(object["securityContext"], field, true, found);
   }
 }
 

@@ -104,6 +104,7 @@ inline RunSettings read_pod_run_settings(const Field& pod_spec) {
     run.active_deadline = read_at_least(spec["activeDeadlineSeconds"], 1);
   });
   find_ignored(pod_spec.node(), ignorable_in_pod, run.ignored);
+  find_ignored_user(pod_spec.node(), run.ignored);
   return run;
 }
 
@@ -127,6 +128,7 @@ inline RunSettings read_run_settings(const Field& field, RunSettings run) {
     run.reads_stdin = container["stdin"].boolean();
   });
   find_ignored(field.node(), ignorable_in_container, run.ignored);
+  find_ignored_user(field.node(), run.ignored);
   find_ignored_host_port(field.node()["ports"], run.ignored);
   field.report().spend(heap_size(run), field.line());
   return run;

@@ -66,7 +66,10 @@ class Ordering {
     return mode_ < Mode::stopping ? deadline_ : TimePoint::max();
   }
 
-  void observe(std::size_t i, MemberState state) noexcept { members_[i].state = state; }
+  void observe(std::size_t i, MemberState state) noexcept {
+    members_[i].state = state;
+    if (state.attempted) members_[i].has_run = true;
+  }
 
   /// The member's supervision is over.
   void ended(std::size_t i, Exit exit) { end(i, Stage::ended, std::move(exit)); }
@@ -120,7 +123,7 @@ class Ordering {
     bool ready = true;
     for (std::size_t i = 0; i < members_.size(); ++i) {
       const bool init = kind(i) == MemberKind::init;
-      if (init ? !has_completed(i) : is_waiting(i)) return {.phase = GroupPhase::pending};
+      if (init ? !has_completed(i) : !members_[i].has_run) return {.phase = GroupPhase::pending};
       ready = ready && (init || members_[i].state.ready);
     }
     return {.phase = GroupPhase::running, .ready = ready};
@@ -147,6 +150,7 @@ class Ordering {
     Stage stage = Stage::waiting;
     Told told = Told::nothing;
     MemberState state{};
+    bool has_run = false;  // Its first start is over. Only a restart of all undoes that.
     TimePoint started_at{};
     Exit exit{};
   };
@@ -193,6 +197,7 @@ class Ordering {
     Member& member = members_[i];
     member.stage = stage;
     member.state = {};
+    member.has_run = true;
     member.exit = std::move(how);
     if (!is_steady()) return;
     const std::optional<std::size_t> dependant = doom_dependants_of(i);
@@ -289,7 +294,10 @@ class Ordering {
   std::optional<GroupStep> reset(TimePoint now) noexcept {
     if (now < resume_at_) return std::nullopt;
     mode_ = Mode::steady;
-    for (Member& member : members_) member.stage = Stage::waiting;
+    for (Member& member : members_) {
+      member.stage = Stage::waiting;
+      member.has_run = false;
+    }
     return GroupStep{Action::reset, 0};
   }
 
