@@ -34,10 +34,10 @@ rlimit descriptor_limits() {
 }
 
 /// Sets the soft limit, as far as the hard one allows.
-void limit_descriptors(std::uint64_t soft) {
+bool limit_descriptors(std::uint64_t soft) {
   rlimit limits = descriptor_limits();
-  limits.rlim_cur = std::min<std::uint64_t>(soft, limits.rlim_max);
-  ::setrlimit(RLIMIT_NOFILE, &limits);
+  limits.rlim_cur = static_cast<rlim_t>(std::min<std::uint64_t>(soft, limits.rlim_max));
+  return ::setrlimit(RLIMIT_NOFILE, &limits) == 0;
 }
 
 /// Whether there is a file where `execvp` looks for one.
@@ -59,7 +59,11 @@ std::uint64_t original_descriptor_limit() {
 }
 
 void prepare_process() {
-  if (original_descriptor_limit() != RLIM_INFINITY) limit_descriptors(RLIM_INFINITY);
+  // macOS may refuse its own hard limit, and then takes OPEN_MAX.
+  constexpr std::uint64_t macos_open_max = 10'240;
+  if (original_descriptor_limit() != RLIM_INFINITY && !limit_descriptors(RLIM_INFINITY)) {
+    limit_descriptors(std::max(original_descriptor_limit(), macos_open_max));
+  }
   for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (::fcntl(descriptor, F_GETFD) != -1) continue;
     // The lowest free number is the one that is opened. An empty root has no /dev/null.
@@ -68,7 +72,7 @@ void prepare_process() {
   std::signal(SIGCHLD, SIG_DFL);
   std::signal(SIGPIPE, SIG_IGN);
   sigset_t none;
-  ::sigemptyset(&none);
+  sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
 }
 
@@ -86,10 +90,10 @@ void ignore_signals(const std::set<int>& signals) {
 std::optional<int> serve_as_init(const std::set<int>& more_signals) {
   if (::getpid() != 1) return std::nullopt;
   sigset_t awaited;
-  ::sigemptyset(&awaited);
-  ::sigaddset(&awaited, SIGCHLD);
-  for (const int signal : stop_signals()) ::sigaddset(&awaited, signal);
-  for (const int signal : more_signals) ::sigaddset(&awaited, signal);
+  sigemptyset(&awaited);
+  sigaddset(&awaited, SIGCHLD);
+  for (const int signal : stop_signals()) sigaddset(&awaited, signal);
+  for (const int signal : more_signals) sigaddset(&awaited, signal);
   ::sigprocmask(SIG_BLOCK, &awaited, nullptr);
 
   const pid_t child = ::fork();
@@ -101,7 +105,8 @@ std::optional<int> serve_as_init(const std::set<int>& more_signals) {
     return std::nullopt;
   }
   while (true) {
-    const int signal = ::sigwaitinfo(&awaited, nullptr);
+    int signal = 0;
+    ::sigwait(&awaited, &signal);
     if (signal > 0 && signal != SIGCHLD) ::kill(child, signal);
     if (const auto status = reap_children(child)) return status;
   }

@@ -12,6 +12,9 @@
 
 #include "console.hpp"
 
+// POSIX has a program declare it.
+extern "C" char** environ;  // NOLINT(readability-redundant-declaration)
+
 namespace agent {
 bool is_variable_name(std::string_view name) {
   // Letters may be of any script, but bytes that are not text, and unseen characters, make no name.

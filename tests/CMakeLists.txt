@@ -1,5 +1,7 @@
 find_package(Catch2 REQUIRED)
 
+set(PROBEKIT_TEST_FILTER "" CACHE STRING "Which tests CTest runs, such as ~[linux]")
+
 add_subdirectory(support)
 
 # Builds tests/<area>/*.cpp into test_<area>.
@@ -13,7 +15,7 @@ function(probekit_test_area area)
     target_precompile_headers(test_${area} PRIVATE <asio.hpp> <chrono> <filesystem> <fstream>
       <functional> <iostream> <map> <random> <sstream> <thread> <variant> "${PROJECT_SOURCE_DIR}/tests/support/catch.hpp")
   endif()
-  add_test(NAME ${area} COMMAND test_${area})
+  add_test(NAME ${area} COMMAND test_${area} ${PROBEKIT_TEST_FILTER})
   set_tests_properties(${area} PROPERTIES TIMEOUT 600)
 endfunction()
 

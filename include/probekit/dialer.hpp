@@ -7,7 +7,7 @@
 
 #include <probekit/detail/async/asio.hpp>
 #include <probekit/detail/net/dialer_category.hpp>
-#include <probekit/detail/os/linux/calls.hpp>
+#include <probekit/detail/os/calls.hpp>
 
 namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 

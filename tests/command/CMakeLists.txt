@@ -13,5 +13,5 @@ target_compile_definitions(test_command PRIVATE
 set_target_properties(test_command PROPERTIES UNITY_BUILD ON)
 add_dependencies(test_command probekit-cli)
 probekit_warnings(test_command)
-add_test(NAME command COMMAND test_command)
+add_test(NAME command COMMAND test_command ${PROBEKIT_TEST_FILTER})
 set_tests_properties(command PROPERTIES TIMEOUT 600)

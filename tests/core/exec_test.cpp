@@ -44,21 +44,27 @@ TEST_CASE("a command is judged by its exit code") {
 TEST_CASE("a running command's output is read, and no read can block") {
   asio::io_context io;
   pk::testing::VirtualClock clock{io};
+  const auto count_read_pipes = [] {
+    int pipes_read = 0;
+    for (const auto& entry : std::filesystem::directory_iterator{"/proc/self/fd"}) {
+      const int descriptor = std::stoi(entry.path().filename());
+      const int flags = ::fcntl(descriptor, F_GETFL);
+      const bool is_ours = (::fcntl(descriptor, F_GETFD) & FD_CLOEXEC) != 0;
+      if (!is_ours || !entry.is_fifo() || (flags & O_ACCMODE) != O_RDONLY) continue;
+      ++pipes_read;
+      CHECK((flags & O_NONBLOCK) != 0);
+    }
+    return pipes_read;
+  };
+  // Where there is no eventfd, the reactor has a pipe of its own.
+  const asio::steady_timer starts_the_reactor{io};
+  const int of_asio = count_read_pipes();
   std::size_t received = 0;
   const auto signal = pk::DefaultRunner{}.spawn(
       io.get_executor(), {.argv = {"sh", "-c", "head -c 200000 /dev/zero; exec sleep 300"}},
       {.on_output = [&](pk::OutputStream, std::string_view text) { received += text.size(); }});
   run_until(io, [&] { return received == 200'000; });
-  int pipes_read = 0;
-  for (const auto& entry : std::filesystem::directory_iterator{"/proc/self/fd"}) {
-    const int descriptor = std::stoi(entry.path().filename());
-    const int flags = ::fcntl(descriptor, F_GETFL);
-    const bool is_ours = (::fcntl(descriptor, F_GETFD) & FD_CLOEXEC) != 0;
-    if (!is_ours || !entry.is_fifo() || (flags & O_ACCMODE) != O_RDONLY) continue;
-    ++pipes_read;
-    CHECK((flags & O_NONBLOCK) != 0);
-  }
-  CHECK(pipes_read == 2);
+  CHECK(count_read_pipes() == of_asio + 2);
   signal(SIGKILL);
 }
 
@@ -137,8 +143,8 @@ TEST_CASE("the child inherits no descriptor, signal mask or ignored signal") {
   const pk::detail::Descriptor inheritable{::fcntl(STDERR_FILENO, F_DUPFD, 50)};
   sigset_t blocked{};
   sigset_t before{};
-  ::sigemptyset(&blocked);
-  ::sigaddset(&blocked, SIGUSR1);
+  sigemptyset(&blocked);
+  sigaddset(&blocked, SIGUSR1);
   ::pthread_sigmask(SIG_BLOCK, &blocked, &before);
   const auto handler = std::signal(SIGHUP, SIG_IGN);
   const auto descriptors = pk::check(pk::Exec{.command = {"ls", "/proc/self/fd"}}, ample);

@@ -15,7 +15,7 @@ TEST_CASE("a shortage in any system call is unknown, and probing recovers") {
   const std::vector<std::pair<std::string_view, int>> shortages{
       {"socket", EMFILE}, {"socket", ENOBUFS}, {"connect", EAGAIN},   {"connect", ENOBUFS},
       {"send", ENOBUFS},  {"recv", ENOMEM},    {"epoll_ctl", ENOSPC}, {"epoll_ctl", ENOMEM},
-      {"pipe2", ENFILE},  {"vfork", EAGAIN},   {"vfork", ENOMEM}};
+      {"pipe", ENFILE},   {"fork", EAGAIN},    {"fork", ENOMEM}};
   for (const auto& [name, handler] : healthy_checks()) {
     const support::LeakCheck leaks;
     int strikes = 0;
@@ -44,7 +44,7 @@ TEST_CASE("a shortage in any system call is unknown, and probing recovers") {
   }
 }
 
-TEST_CASE("a command that has begun runs to its end, whatever we run out of") {
+TEST_CASE("a command that has begun runs to its end, whatever we run out of", "[epoll]") {
   const support::LeakCheck leaks;
   {
     asio::io_context io;

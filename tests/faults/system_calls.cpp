@@ -42,6 +42,8 @@ extern "C" {
 
 decltype(::connect) __real_connect;
 decltype(::epoll_ctl) __real_epoll_ctl;
+decltype(::fork) __real_fork;
+decltype(::pipe) __real_pipe;
 decltype(::pipe2) __real_pipe2;
 decltype(::pthread_create) __real_pthread_create;
 decltype(::recv) __real_recv;
@@ -57,10 +59,14 @@ int __wrap_epoll_ctl(int set, int operation, int descriptor, epoll_event* event)
   return __real_epoll_ctl(set, operation, descriptor, event);
 }
 
-int __wrap_pipe2(int* ends, int flags) { return fails("pipe2") ? -1 : __real_pipe2(ends, flags); }
+int __wrap_pipe(int* ends) { return fails("pipe") ? -1 : __real_pipe(ends); }
+
+int __wrap_pipe2(int* ends, int flags) { return fails("pipe") ? -1 : __real_pipe2(ends, flags); }
+
+pid_t __wrap_fork() { return fails("fork") ? -1 : __real_fork(); }
 
 /// The child of a real `vfork` could not return from here.
-pid_t __wrap_vfork() { return fails("vfork") ? -1 : ::fork(); }
+pid_t __wrap_vfork() { return __wrap_fork(); }
 
 int __wrap_pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*run)(void*),
                           void* argument) {

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include <probekit/detail/os/processes.hpp>
 #include <probekit/detail/testing/service_lines.hpp>
 #include <probekit/exec.hpp>
 #include <probekit/testing/fakes.hpp>
@@ -218,10 +219,11 @@ TEST_CASE("a service can be signalled, and restarted in any state", "[threads]")
 
 TEST_CASE("a pause reaches other sessions, and a paused service still ends cleanly", "[threads]") {
   const support::TempDir dir;
+  const std::string start = "setsid sh -c 'echo daemon $$; exec sleep 600' & daemon=$!; ";
+  const std::string orphan = pk::detail::adopts_orphans ? "(" + start + "); " : start;
   {
-    Service service{{.command = script("trap 'touch clean; exit' TERM; "
-                                       "(setsid sh -c 'echo daemon $$; exec sleep 600' &); "
-                                       "sleep 600 & wait"),
+    Service service{{.command = script("trap 'kill $daemon 2>&-; touch clean; exit' TERM; " +
+                                       orphan + "sleep 600 & wait"),
                      .target = {.working_directory = dir.path()},
                      .termination_grace = 1h,
                      .ready_line = "daemon"}};

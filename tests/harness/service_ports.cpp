@@ -62,7 +62,7 @@ struct ThreeAnswers {
 
 }  // namespace
 
-TEST_CASE("a second Redis on a taken port fails, with its own words", "[threads]") {
+TEST_CASE("a second Redis on a taken port fails, with its own words", "[threads][linux]") {
   const Service first{redis_after("true")};
   REQUIRE_THAT(first.startup(), Passes());
   const ThreeAnswers late;
@@ -83,7 +83,7 @@ TEST_CASE("a second Redis on a taken port fails, with its own words", "[threads]
   CHECK_THAT(second.startup().output, ContainsSubstring("Address already in use"));
 }
 
-TEST_CASE("a service that never binds does not pass on another's answer", "[threads]") {
+TEST_CASE("a service that never binds does not pass on another's answer", "[threads][linux]") {
   const support::TempDir dir;
   std::string address = GENERATE(as<std::string>{}, "127.0.0.1", "::1", "");
   if (address.empty()) address = dir / "socket";
@@ -100,7 +100,8 @@ TEST_CASE("a service that never binds does not pass on another's answer", "[thre
                                " belongs to another process"));
 }
 
-TEST_CASE("a port that another takes after the start is not the service's either", "[threads]") {
+TEST_CASE("a port that another takes after the start is not the service's either",
+          "[threads][linux]") {
   const support::RefusingPort port;
   std::optional<support::Server> other;
   const ThreeAnswers late;

@@ -9,4 +9,8 @@ file(CONFIGURE OUTPUT "${wrong}/probekit/detail/http/c.ipp" CONTENT "\n")
 add_test(NAME layout.finds_a_fault COMMAND "${CMAKE_COMMAND}" "-DROOT=${wrong}" -P "${check}")
 set_tests_properties(layout.finds_a_fault PROPERTIES PASS_REGULAR_EXPRESSION "net/ reaches http/")
 
+set(check "${CMAKE_CURRENT_SOURCE_DIR}/systems.cmake")
+add_test(NAME layout.systems
+  COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}/include" -P "${check}")
+
 add_custom_target(test_layout)

@@ -65,7 +65,7 @@ TEST_CASE_METHOD(Contained, "a contained process ends as any other does") {
     CHECK(await_end().code == 7);
   }
   SECTION("by a kill") {
-    start(shell(daemon_in_another_session + "echo $$; sleep 600"));
+    start(shell(furthest_descendant + "echo $$; sleep 600"));
     await_pid();
     supervisor.kill();
     CHECK(await_end().signal == SIGKILL);
@@ -91,21 +91,22 @@ TEST_CASE_METHOD(Contained, "a contained process outlives the thread that starte
   CHECK(await_end().code == 3);
 }
 
-TEST_CASE_METHOD(Contained, "a contained process's orphans are reaped while it runs") {
+TEST_CASE_METHOD(Contained, "a contained process's orphans are reaped while it runs", "[linux]") {
   start(
       shell("orphan=$(sleep 0.05 >/dev/null & echo $!);"
             "while kill -0 $orphan 2>/dev/null; do sleep 0.01; done; exit 3"));
   CHECK(await_end().code == 3);
 }
 
-TEST_CASE_METHOD(Contained, "a contained process dies with its subreaper") {
+TEST_CASE_METHOD(Contained, "a contained process dies with its subreaper", "[linux]") {
   start(shell("echo $PPID; exec sleep 600"));
   ::kill(await_pid(), SIGKILL);
   CHECK(await_end().signal == SIGKILL);
   CHECK(all_end());
 }
 
-TEST_CASE_METHOD(Contained, "a subreaper holds neither the host's descriptors nor its file locks") {
+TEST_CASE_METHOD(Contained, "a subreaper holds neither the host's descriptors nor its file locks",
+                 "[linux]") {
   const std::string path = dir.write("locked", "x");
   pk::detail::Descriptor file{::open(path.c_str(), O_RDWR | O_CLOEXEC)};
   REQUIRE(::flock(file.get(), LOCK_EX) == 0);

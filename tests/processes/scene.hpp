@@ -12,6 +12,7 @@
 #include <system_error>
 #include <vector>
 
+#include <probekit/detail/os/processes.hpp>
 #include <probekit/exec.hpp>
 #include <probekit/supervisor.hpp>
 
@@ -32,6 +33,10 @@ inline const std::string job_in_another_group =
 inline const std::string daemon_in_another_session =
     "(setsid sh -c 'sleep 600 & touch daemon; wait' >/dev/null 2>&1 &);"
     " until test -e daemon; do sleep 0.01; done; ";
+
+/// The furthest that containment reaches on this back end.
+inline const std::string furthest_descendant =
+    pk::detail::adopts_orphans ? daemon_in_another_session : job_in_another_group;
 
 /// A directory to run scripts in. Their processes are known by it, whatever their session.
 struct Scene {

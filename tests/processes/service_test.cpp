@@ -8,7 +8,7 @@
 #include <sstream>
 #include <thread>
 
-#include <probekit/detail/os/linux/descendants.hpp>
+#include <probekit/detail/os/posix/descendants.hpp>
 #include <probekit/postgres.hpp>
 #include <probekit/testing/service.hpp>
 
@@ -19,7 +19,7 @@ namespace {
 
 struct ServiceScene : Scene {
   pk::testing::ServiceOptions with_a_daemon(const std::string& rest) const {
-    return {.command = shell(daemon_in_another_session + rest), .target = target()};
+    return {.command = shell(furthest_descendant + rest), .target = target()};
   }
 
   bool becomes_ready() const {
@@ -29,7 +29,7 @@ struct ServiceScene : Scene {
 
 }  // namespace
 
-TEST_CASE_METHOD(ServiceScene, "a service's daemons end with it", "[threads]") {
+TEST_CASE_METHOD(ServiceScene, "a service's daemons end with it", "[threads][linux]") {
   std::thread{[] {}}.join();  // ThreadSanitizer starts a thread of its own with the first.
   const support::LeakCheck leaks;
   SECTION("at the end of the scope") {

@@ -61,7 +61,7 @@ TEST_CASE_METHOD(Scene, "a job that keeps forking and exiting does not outrun th
   std::filesystem::remove(dir / "go");
 }
 
-TEST_CASE_METHOD(Scene, "a session is killed when there are no descriptors to spare") {
+TEST_CASE_METHOD(Scene, "a session is killed when there are no descriptors to spare", "[linux]") {
   asio::io_context io;
   pk::Supervisor supervisor{io.get_executor()};
   REQUIRE(supervisor.start({.command = shell(job_in_another_group + "sleep 1.1; touch ready; wait"),

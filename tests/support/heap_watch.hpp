@@ -34,8 +34,13 @@ class HeapWatch {
     if (__sanitizer_get_current_allocated_bytes != nullptr) {
       return __sanitizer_get_current_allocated_bytes();
     }
+#if __GLIBC_MINOR__ >= 33
     const auto info = ::mallinfo2();
     return info.uordblks + info.hblkhd;
+#else
+    const auto info = ::mallinfo();
+    return static_cast<std::size_t>(info.uordblks) + static_cast<std::size_t>(info.hblkhd);
+#endif
   }
 
   std::size_t before_ = in_use();

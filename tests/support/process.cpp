@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <filesystem>
 #include <stdexcept>
 
 #include "support/eventually.hpp"
@@ -29,12 +30,19 @@ Process::Process(const std::vector<std::string>& command, const std::string& inp
   redirect(STDIN_FILENO, dir_.write("input", input), O_RDONLY);
   redirect(STDOUT_FILENO, dir_.write("output", ""), O_WRONLY | O_APPEND);
   redirect(STDERR_FILENO, dir_.write("errors", ""), O_WRONLY | O_APPEND);
+#if __GLIBC_MINOR__ >= 34
   ::posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+#else
+  for (const auto& entry : std::filesystem::directory_iterator{"/dev/fd"}) {
+    const int fd = std::stoi(entry.path().filename());
+    if (fd > STDERR_FILENO) ::posix_spawn_file_actions_addclose(&files, fd);
+  }
+#endif
 
   posix_spawnattr_t attributes;
   ::posix_spawnattr_init(&attributes);
   sigset_t all;
-  ::sigfillset(&all);
+  sigfillset(&all);
   ::posix_spawnattr_setsigdefault(&attributes, &all);
   ::posix_spawnattr_setflags(&attributes,
                              POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);

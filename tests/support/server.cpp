@@ -53,7 +53,7 @@ std::shared_ptr<SSL_CTX> server_context(ServerTls& tls) {
 // OpenSSL's writes raise SIGPIPE, and the process's own signals belong to the test.
 void block_signals() {
   sigset_t all;
-  ::sigfillset(&all);
+  sigfillset(&all);
   ::pthread_sigmask(SIG_BLOCK, &all, nullptr);
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/socket.h>
-
 #include <array>
 #include <cstddef>
 #include <memory>
@@ -9,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <probekit/detail/os/linux/calls.hpp>
+#include <probekit/detail/os/calls.hpp>
 #include <probekit/detail/os/posix/socket.hpp>
 #include <probekit/dialer.hpp>
 
@@ -23,7 +21,7 @@ class SocketPairDialer {
   SocketPairDialer() = default;
 
   /// Its peers send `reply`, then end their side. A reply too large for the socket's buffer,
-  /// some 200 KB, fails the connection with `asio::error::message_size`.
+  /// some 200 KB on Linux, fails the connection with `asio::error::message_size`.
   explicit SocketPairDialer(std::string reply) {
     shared_->reply = std::move(reply);
     shared_->replies = true;
@@ -71,6 +69,7 @@ class SocketPairDialer {
 
   AsioErrorCode reply_on(const detail::Descriptor& socket) const {
     const std::string& reply = shared_->reply;
+    detail::adopt_socket(socket.get());
     const ssize_t sent = detail::send_some(socket.get(), reply);
     if (std::cmp_not_equal(sent, reply.size())) return asio::error::message_size;
     detail::shut_down_sending(socket.get());

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include <probekit/detail/async/asio.hpp>
-#include <probekit/detail/os/linux/calls.hpp>
+#include <probekit/detail/os/posix/pipe.hpp>
 #include <probekit/detail/settings/faults.hpp>
 #include <probekit/detail/util/callback.hpp>
 #include <probekit/result.hpp>

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include <probekit/detail/async/post.hpp>
-#include <probekit/detail/os/linux/namespaces.hpp>
+#include <probekit/detail/os/processes.hpp>
 #include <probekit/detail/process/child_process.hpp>
 #include <probekit/namespaces.hpp>
 
@@ -38,6 +38,7 @@ inline Expected<Command, Exit> command_inside(int process, Command command) {
 namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 PROBEKIT_DECL Expected<Namespaces> Namespaces::of(int pid) {
+  if (!detail::has_namespaces) return Error{"namespaces need Linux"};
   detail::Descriptor process;
   if (const int error = detail::open_process_directory(pid, process)) {
     return Error{"process " + std::to_string(pid) + ": " + detail::error_text(error)};

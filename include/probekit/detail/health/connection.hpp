@@ -11,7 +11,7 @@
 #include <probekit/detail/health/request_reader.hpp>
 #include <probekit/detail/health/response.hpp>
 #include <probekit/detail/health/routes.hpp>
-#include <probekit/detail/os/linux/calls.hpp>
+#include <probekit/detail/os/calls.hpp>
 #include <probekit/detail/os/posix/pollable.hpp>
 #include <probekit/detail/os/posix/socket.hpp>
 #include <probekit/health_options.hpp>

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/socket.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
@@ -18,8 +16,8 @@
 #include <probekit/detail/health/connection.hpp>
 #include <probekit/detail/health/site.hpp>
 #include <probekit/detail/net/address.hpp>
-#include <probekit/detail/net/binding.hpp>
-#include <probekit/detail/os/linux/calls.hpp>
+#include <probekit/detail/os/calls.hpp>
+#include <probekit/detail/os/posix/binding.hpp>
 #include <probekit/detail/os/posix/pollable.hpp>
 #include <probekit/detail/os/posix/socket.hpp>
 #include <probekit/detail/util/on_unwind.hpp>

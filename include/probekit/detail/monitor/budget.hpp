@@ -7,8 +7,9 @@
 #include <cstdint>
 
 #include <probekit/detail/monitor/wait_queue.hpp>
-#include <probekit/detail/os/linux/resource_usage.hpp>
 #include <probekit/detail/os/posix/spare_processes.hpp>
+#include <probekit/detail/os/processes.hpp>
+#include <probekit/detail/os/resource_usage.hpp>
 #include <probekit/duration.hpp>
 
 namespace probekit::detail::monitoring {
@@ -46,8 +47,8 @@ class DescriptorBudget {
 
  private:
   static constexpr std::size_t few = 8;
-  /// Two pipes and a pidfd.
-  static constexpr std::size_t per_command = 3;
+  /// Two pipes, and the means to see its exit.
+  static constexpr std::size_t per_command = 2 + descriptors_to_watch_a_process;
   /// The host keeps this part of the descriptors that it has not taken.
   static constexpr std::size_t reserve_fraction = 8;
   static constexpr Duration lifetime = std::chrono::seconds{1};
@@ -60,7 +61,7 @@ class DescriptorBudget {
   void measure(AttemptCounts running, TimePoint now) noexcept {
     const auto [limit, open] = descriptor_usage();
     free_ = limit - std::min(open, limit);
-    // A new command has no pidfd yet, and an attempt that is looking up a name has nothing.
+    // A new command is not watched yet, and an attempt that is looking up a name has nothing.
     const std::size_t usable =
         free_ + std::min(running.all + running.commands + *kept_, limit - free_);
     room_ = less_reserve(usable);

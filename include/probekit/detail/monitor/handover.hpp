@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <utility>
 
-#include <probekit/detail/os/linux/calls.hpp>
+#include <probekit/detail/os/calls.hpp>
 #include <probekit/detail/os/posix/descriptor.hpp>
 #include <probekit/detail/os/posix/socket.hpp>
 

@@ -139,6 +139,9 @@ class Connector : public std::enable_shared_from_this<Connector> {
   }
 
   void connect_to_path(std::string_view path) {
+    if (!has_abstract_sockets && path.starts_with('@')) {
+      return conclude(in_dial(no_verdict(Reason::invalid_setup, {"abstract sockets need Linux"})));
+    }
     candidates_ = std::vector<Candidate>(1);
     if (!set_unix_path(candidates_[count_++].endpoint, path)) {
       return conclude(in_dial(no_verdict(Reason::invalid_setup, {"path too long"})));
@@ -168,7 +171,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
     Candidate& candidate = candidates_[index];
     Descriptor socket;
     int error = open_socket(candidate.endpoint.protocol().family(), SOCK_STREAM, socket);
-    if (error == 0) error = advance_connect(socket.get(), candidate.endpoint);
+    if (error == 0) error = start_connect(socket.get(), candidate.endpoint);
     candidate.socket.reset(std::move(socket));
     // A target on this machine has usually answered before connect returns, so ask again at once.
     if (error == EINPROGRESS) return poll(index);
@@ -212,6 +215,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
 
   void on_dialed(std::size_t index, Dialed& dialed) {
     if (!dialed) return reject(index, dialed.error());
+    adopt_socket(dialed->get());
     candidates_[index].socket.reset(std::move(*dialed));
     settle(index, 0);
   }

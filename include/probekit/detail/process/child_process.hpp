@@ -1,10 +1,5 @@
 #pragma once
 
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -19,12 +14,13 @@
 #include <probekit/command.hpp>
 #include <probekit/detail/async/asio.hpp>
 #include <probekit/detail/async/post.hpp>
-#include <probekit/detail/os/linux/calls.hpp>
+#include <probekit/detail/os/calls.hpp>
+#include <probekit/detail/os/posix/pipe.hpp>
 #include <probekit/detail/os/posix/pollable.hpp>
 #include <probekit/detail/os/posix/users.hpp>
+#include <probekit/detail/process/discarding.hpp>
 #include <probekit/detail/process/process_service.hpp>
 #include <probekit/detail/process/process_tree.hpp>
-#include <probekit/detail/process/reaping.hpp>
 #include <probekit/detail/process/spawn.hpp>
 #include <probekit/detail/util/on_unwind.hpp>
 
@@ -77,7 +73,7 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
   }
 
   Expected<void, Exit> spawn(const Command& command, SpawnSettings settings) {
-    if (command.inherit_stdin) settings.standard[STDIN_FILENO] = SpawnSettings::inherited;
+    if (command.inherit_stdin) settings.standard[standard_input] = SpawnSettings::inherited;
     std::array<Descriptor, 2> write_ends;
     if (command.output == OutputMode::capture) {
       for (const OutputStream stream : streams) {
@@ -86,11 +82,11 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
         Descriptor& write_end = is_output ? write_ends[0] : write_ends[1];
         if (const int error = open_pipe(read_end, write_end)) return start_fault(error);
         if (command.user) give_pipe_to(*command.user, write_end.get());
-        settings.standard[is_output ? STDOUT_FILENO : STDERR_FILENO] = write_end.get();
+        settings.standard[is_output ? standard_output : standard_error] = write_end.get();
         pipe_of(stream).reset(std::move(read_end));
       }
     } else if (command.output == OutputMode::standard_error) {
-      settings.standard[STDOUT_FILENO] = STDERR_FILENO;
+      settings.standard[standard_output] = standard_error;
     }
     return tree_.start(command, settings);
   }
@@ -108,7 +104,7 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
       Pollable& pipe = pipe_of(stream);
       if (!pipe || pipe.is_watched()) return true;
       // A reactor may report readiness that an earlier read has used up.
-      return ::fcntl(pipe.get(), F_SETFL, O_NONBLOCK) == 0 && await_output(stream) == 0;
+      return set_blocking(pipe.get(), false) && await_output(stream) == 0;
     });
   }
 
@@ -147,7 +143,7 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
     Pollable& pipe = pipe_of(stream);
     if (!pipe) return;
     std::array<char, read_size> buffer;  // NOLINT(*-member-init): read fills what is used
-    const ssize_t count = ::read(pipe.get(), buffer.data(), buffer.size());
+    const auto count = read_some(pipe.get(), buffer);
     if (count == 0) return pipe.close();
     await_output(stream);
     if (count > 0) emit(stream, {buffer.data(), static_cast<std::size_t>(count)});
@@ -156,11 +152,10 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
   /// Reads what has been written so far, and no more: a descendant may write for ever.
   void drain(OutputStream stream) {
     Pollable& pipe = pipe_of(stream);
-    int waiting = 0;
-    if (!pipe || ::ioctl(pipe.get(), FIONREAD, &waiting) != 0) return;
+    if (!pipe) return;
     std::array<char, read_size> buffer;  // NOLINT(*-member-init): read fills what is used
-    for (auto left = static_cast<std::size_t>(waiting); left > 0;) {
-      const ssize_t count = ::read(pipe.get(), buffer.data(), std::min(left, buffer.size()));
+    for (std::size_t left = bytes_waiting(pipe.get()); left > 0;) {
+      const auto count = read_some(pipe.get(), {buffer.data(), std::min(left, buffer.size())});
       if (count <= 0) return;
       left -= static_cast<std::size_t>(count);
       emit(stream, {buffer.data(), static_cast<std::size_t>(count)});
@@ -217,11 +212,6 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
       }
       pipe.close();
     }
-  }
-
-  static bool has_writer(int pipe) noexcept {
-    pollfd state{.fd = pipe, .events = POLLIN, .revents = 0};
-    return ::poll(&state, 1, 0) >= 0 && (state.revents & POLLHUP) == 0;
   }
 
   void report(const Exit& exit) {

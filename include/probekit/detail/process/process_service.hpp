@@ -1,7 +1,6 @@
 #pragma once
 
-#include <sys/resource.h>
-
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -27,12 +26,12 @@ class ProcessService : public ContextService<ProcessService> {
     return killer;
   }
 
-  std::optional<rlim_t> descriptor_limit() const {
+  std::optional<std::uint64_t> descriptor_limit() const {
     const std::lock_guard lock{mutex_};
     return descriptor_limit_;
   }
 
-  void set_descriptor_limit(rlim_t limit) {
+  void set_descriptor_limit(std::uint64_t limit) {
     const std::lock_guard lock{mutex_};
     descriptor_limit_ = limit;
   }
@@ -49,7 +48,7 @@ class ProcessService : public ContextService<ProcessService> {
 
   mutable std::mutex mutex_;
   std::weak_ptr<SessionKiller> killer_;
-  std::optional<rlim_t> descriptor_limit_;
+  std::optional<std::uint64_t> descriptor_limit_;
 };
 
 /// Lets the commands that end with a context share one scan. Make it after the first wait for a

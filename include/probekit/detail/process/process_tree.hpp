@@ -1,15 +1,14 @@
 #pragma once
 
-#include <sys/wait.h>
-
 #include <csignal>
 #include <memory>
 #include <optional>
 #include <utility>
 
 #include <probekit/command.hpp>
-#include <probekit/detail/os/linux/subreaper.hpp>
-#include <probekit/detail/process/reaping.hpp>
+#include <probekit/detail/os/posix/process.hpp>
+#include <probekit/detail/os/posix/reap_killed.hpp>
+#include <probekit/detail/os/posix/subreaper.hpp>
 #include <probekit/detail/process/session_killer.hpp>
 #include <probekit/detail/process/spawn.hpp>
 #include <probekit/error.hpp>
@@ -45,10 +44,10 @@ class ProcessTree {
   }
 
   /// Our child: the command, or its subreaper. 0 before the start and once reaped.
-  pid_t pid() const noexcept { return pid_; }
+  ProcessId pid() const noexcept { return pid_; }
 
   /// The command itself, while it runs.
-  pid_t command_pid() const noexcept { return subreaper_ ? subreaper_.command_pid() : pid_; }
+  ProcessId command_pid() const noexcept { return subreaper_ ? subreaper_.command_pid() : pid_; }
 
   bool keeps_descendants() const noexcept { return keeps_descendants_; }
 
@@ -59,36 +58,35 @@ class ProcessTree {
     if (!is_ours() || !is_our_child(pid_)) return;
     if (subreaper_) return subreaper_.send(signal);
     // A leader that has changed user may be out of reach, and then goes on.
-    const bool sent = ::kill(pid_, signal) == 0;
+    const bool sent = signal_process(pid_, signal);
     if (signal != SIGKILL) return;
     keeps_descendants_ = false;
-    ::kill(-pid_, SIGKILL);
+    kill_group(pid_);
     if (sent) unsettled_ = !sessions_->try_kill(pid_);
   }
 
   /// How the command ended, once. Until then, and afterwards, nothing.
   std::optional<Exit> take_exit() {
     if (has_exited()) return std::nullopt;
-    siginfo_t info{};
+    ProcessEnd end;
     // Left unreaped for now: until then its id cannot pass to a stranger's group or session.
-    if (::waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT) != 0) {
+    const ChildState state = look_at_child(pid_, end);
+    if (state == ChildState::not_ours) {
       sessions_->remove(std::exchange(pid_, 0));
       unsettled_ = false;
       return Exit{.error = Reason::agent_error,
                   .message = "the exit status was lost: this program reaped the child"};
     }
-    if (info.si_pid == 0) return std::nullopt;
+    if (state == ChildState::running) return std::nullopt;
     exited_ = true;
-    ProcessEnd end{.code = info.si_code, .status = info.si_status};
     if (subreaper_) {
       end = subreaper_.finish(end);
     } else if (!keeps_descendants_) {
-      ::kill(-pid_, SIGKILL);
+      kill_group(pid_);
       unsettled_ = true;
     }
     settle();
-    const int signal = end.code == CLD_EXITED ? 0 : end.status;
-    return Exit{.code = signal == 0 ? end.status : 128 + signal, .signal = signal};
+    return Exit{.code = end.signal == 0 ? end.code : 128 + end.signal, .signal = end.signal};
   }
 
   bool has_exited() const noexcept { return exited_ || pid_ == 0; }
@@ -98,7 +96,7 @@ class ProcessTree {
     unsettled_ = unsettled_ && !sessions_->try_kill(pid_);
     if (unsettled_ || !exited_ || pid_ == 0) return;
     sessions_->remove(pid_);
-    reap(std::exchange(pid_, 0), WNOHANG);
+    reap_if_ended(std::exchange(pid_, 0));
   }
 
  private:
@@ -106,7 +104,7 @@ class ProcessTree {
 
   std::shared_ptr<SessionKiller> sessions_;
   Subreaper subreaper_;
-  pid_t pid_ = 0;
+  ProcessId pid_ = 0;
   bool keeps_descendants_ = false;
   bool unsettled_ = false;
   bool exited_ = false;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <utility>
 
@@ -15,8 +14,7 @@ PROBEKIT_DECL SendSignal DefaultRunner::spawn(const Executor& executor, const Co
 }
 
 PROBEKIT_DECL void set_child_descriptor_limit(const Executor& executor, std::uint64_t limit) {
-  detail::service_of<detail::ProcessService>(executor).set_descriptor_limit(
-      static_cast<rlim_t>(std::min<std::uint64_t>(limit, RLIM_INFINITY)));
+  detail::service_of<detail::ProcessService>(executor).set_descriptor_limit(limit);
 }
 
 }  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

@@ -1,17 +1,15 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <chrono>
-#include <csignal>
 #include <cstdint>
 #include <map>
 #include <mutex>
 #include <optional>
 
-#include <probekit/detail/os/linux/process_table.hpp>
 #include <probekit/detail/os/posix/owner_process.hpp>
+#include <probekit/detail/os/posix/process.hpp>
+#include <probekit/detail/os/processes.hpp>
 
 namespace probekit::detail {
 
@@ -23,26 +21,26 @@ class SessionKiller {
   bool belongs_to_this_process() const noexcept { return owner_.is_this_process(); }
 
   /// Call this just after the start, which has freed the descriptors that it takes.
-  void add(pid_t leader) {
+  void add(ProcessId leader) {
     const std::lock_guard lock{mutex_};
     table_.open();
     sessions_.insert_or_assign(leader, Session{.started = Clock::now()});
   }
 
-  void remove(pid_t leader) noexcept {
+  void remove(ProcessId leader) noexcept {
     const std::lock_guard lock{mutex_};
     sessions_.erase(leader);
   }
 
   /// Kills the session of a leader that has exited or been killed. False if that has to wait for
-  /// a scan of /proc, which all who wait will share: ask again soon.
-  bool try_kill(pid_t leader) noexcept {
+  /// a scan of all processes, which all who wait will share: ask again soon.
+  bool try_kill(ProcessId leader) noexcept {
     const std::lock_guard lock{mutex_};
     if (needs_scan(leader) && Clock::now() >= next_step_) step();
     return !needs_scan(leader);
   }
 
-  void kill_now(pid_t leader) noexcept {
+  void kill_now(ProcessId leader) noexcept {
     const std::lock_guard lock{mutex_};
     while (needs_scan(leader)) step();
   }
@@ -52,7 +50,7 @@ class SessionKiller {
     const std::lock_guard lock{mutex_};
     for (auto& [leader, session] : sessions_) {
       if (session.state != State::running || !is_our_child(leader)) continue;
-      ::kill(-leader, SIGKILL);
+      kill_group(leader);
       session.state = State::awaiting_scan;
     }
   }
@@ -66,7 +64,7 @@ class SessionKiller {
   };
   struct Scan {
     int pass = 0;
-    pid_t newest_at_start = 0;
+    ProcessId newest_at_start = 0;
     bool found_any = false;
   };
 
@@ -86,18 +84,16 @@ class SessionKiller {
 
   /// The members of a young session have ids just above its leader's, and need no scan. For most
   /// probes there are no such ids at all.
-  bool needs_scan(pid_t leader) noexcept {
+  bool needs_scan(ProcessId leader) noexcept {
     const auto found = sessions_.find(leader);
     if (found == sessions_.end()) return false;
     Session& session = found->second;
     if (session.state == State::running) {
-      const bool done =
-          Clock::now() - session.started < young && table_.for_each_since(
-                                                        leader, most_recent_ids,
-                                                        [leader](pid_t pid) {
-                                                          if (::getsid(pid) == leader)
-                                                            kill_session_member(pid, leader);
-                                                        });
+      const auto kill_member = [leader](ProcessId pid) {
+        if (session_of(pid) == leader) kill_session_member(pid, leader);
+      };
+      const bool done = Clock::now() - session.started < young &&
+                        table_.for_each_since(leader, most_recent_ids, kill_member);
       session.state = done ? State::killed : State::awaiting_scan;
     }
     return session.state != State::killed;
@@ -129,8 +125,8 @@ class SessionKiller {
   /// True if the scan is finished.
   bool kill_some() noexcept {
     int kills = 0;
-    const auto visit = [&](pid_t pid) {
-      const auto found = sessions_.find(::getsid(pid));
+    const auto visit = [&](ProcessId pid) {
+      const auto found = sessions_.find(session_of(pid));
       if (found == sessions_.end() || found->second.state != State::in_scan) return;
       // If the host has reaped the leader, the id may be another's by now.
       if (pid == found->first || !is_our_child(found->first)) return;
@@ -159,7 +155,7 @@ class SessionKiller {
   OwnerProcess owner_;
   std::mutex mutex_;  // Guards all that follows.
   ProcessTable table_;
-  std::map<pid_t, Session> sessions_;
+  std::map<ProcessId, Session> sessions_;
   std::optional<Scan> scan_;
   Clock::time_point next_scan_;
   Clock::time_point next_step_;

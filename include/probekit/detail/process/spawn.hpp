@@ -1,8 +1,5 @@
 #pragma once
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <span>
@@ -12,9 +9,10 @@
 #include <vector>
 
 #include <probekit/command.hpp>
-#include <probekit/detail/os/linux/subreaper.hpp>
 #include <probekit/detail/os/posix/descriptor.hpp>
+#include <probekit/detail/os/posix/programs.hpp>
 #include <probekit/detail/os/posix/spawn.hpp>
+#include <probekit/detail/os/posix/subreaper.hpp>
 #include <probekit/detail/process/interpreter.hpp>
 #include <probekit/error.hpp>
 
@@ -47,8 +45,8 @@ class Environment {
     for (const auto& [name, value] : command.env) {
       entries_.push_back(own_.emplace_back(name).append("=").append(value).data());
     }
-    for (char** entry = ::environ; command.inherit_env && entry != nullptr && *entry != nullptr;
-         ++entry) {
+    for (char** entry = own_environment();
+         command.inherit_env && entry != nullptr && *entry != nullptr; ++entry) {
       const std::string_view text{*entry};
       const std::string_view name = text.substr(0, text.find('='));
       if (command.env.contains(name) || (sets_home && name == "HOME")) continue;
@@ -103,12 +101,9 @@ inline Expected<std::string, Exit> find_program(const Command& command, std::str
   if (name.find('/') != std::string::npos) return name;
   for (const std::string& program : candidates_for(name, path)) {
     const std::string from_here = seen_from_here(command, program);
-    struct stat status{};
-    if (::stat(from_here.c_str(), &status) != 0) {
-      if (is_shortage(errno)) return start_fault(errno);
-    } else if (S_ISREG(status.st_mode) && ::access(from_here.c_str(), X_OK) == 0) {
-      return program;
-    }
+    const int error = executable_error(from_here.c_str());
+    if (error == 0) return program;
+    if (is_shortage(error)) return start_fault(error);
   }
   return cannot_start(std::string{not_in_path});
 }
@@ -130,8 +125,9 @@ inline Expected<void, Exit> check_representable(const Command& command) {
 }
 
 /// Starts the command, under `subreaper` if there is one. Gives the id of our child.
-inline Expected<pid_t, Exit> spawn_command(const Command& command, const SpawnSettings& settings,
-                                           Subreaper* subreaper = nullptr) {
+inline Expected<ProcessId, Exit> spawn_command(const Command& command,
+                                               const SpawnSettings& settings,
+                                               Subreaper* subreaper = nullptr) {
   if (const auto valid = check_representable(command); !valid) return valid.error();
   const Environment environment{command};
   // Under another root, symbolic links lead elsewhere, so there the child does the search.

@@ -1,17 +1,14 @@
 #pragma once
 
-#include <sys/socket.h>
-
 #include <cerrno>
 #include <cstdint>
 #include <random>
-#include <string>
 #include <utility>
 #include <vector>
 
-#include <probekit/detail/net/address.hpp>
-#include <probekit/detail/net/binding.hpp>
-#include <probekit/detail/os/linux/calls.hpp>
+#include <probekit/detail/os/calls.hpp>
+#include <probekit/detail/os/listeners.hpp>
+#include <probekit/detail/os/posix/binding.hpp>
 #include <probekit/detail/os/posix/socket.hpp>
 #include <probekit/error.hpp>
 
@@ -19,8 +16,7 @@ namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// TCP ports that nothing uses, and that no other `FreePorts` on the machine gives out while this
 /// lives. A port cannot be kept bound for a server, which might not set `SO_REUSEADDR`. So it is
-/// claimed by a name in the abstract namespace of Unix sockets, which the kernel frees at our
-/// death.
+/// claimed by another socket, which the kernel frees at our death.
 class FreePorts {
  public:
   /// Gives a port or an errno.
@@ -29,7 +25,7 @@ class FreePorts {
     for (unsigned i = 0; i < count; ++i) {
       const auto port = static_cast<std::uint16_t>(first + (start + i) % count);
       Descriptor claim;
-      int error = bind_claim(claim, port);
+      int error = claim_port(port, claim);
       if (error == 0) error = try_bind("0.0.0.0", port);
       // Any other error means that there is no IPv6.
       if (error == 0 && try_bind("::", port) == EADDRINUSE) continue;
@@ -45,13 +41,6 @@ class FreePorts {
   /// Below those that the kernel picks from, for a connection or a bind to port 0.
   static constexpr unsigned first = 12'000;
   static constexpr unsigned count = 18'000;
-
-  static int bind_claim(Descriptor& claim, std::uint16_t port) {
-    Endpoint name;
-    set_unix_path(name, "@probekit-port-" + std::to_string(port));
-    const int error = open_socket(AF_UNIX, SOCK_STREAM, claim);
-    return error != 0 ? error : bind_socket(claim, name);
-  }
 
   static int try_bind(const char* address, std::uint16_t port) {
     const Endpoint endpoint = IpAddress::parse(address).with_port(port);

@@ -12,9 +12,10 @@
 #include <vector>
 
 #include <probekit/detail/net/address.hpp>
-#include <probekit/detail/net/binding.hpp>
 #include <probekit/detail/net/route.hpp>
-#include <probekit/detail/os/linux/listeners.hpp>
+#include <probekit/detail/os/listeners.hpp>
+#include <probekit/detail/os/posix/binding.hpp>
+#include <probekit/detail/os/posix/descendants.hpp>
 #include <probekit/detail/util/text.hpp>
 #include <probekit/strategy.hpp>
 #include <probekit/target.hpp>
@@ -69,7 +70,7 @@ class PortOwners {
 
   /// The address of such a process, unless the service answers at another of `peers`. The service
   /// is all that descends from `ancestor`.
-  std::optional<std::string> find_other(const std::vector<CheckedPeer>& peers, pid_t ancestor) {
+  std::optional<std::string> find_other(const std::vector<CheckedPeer>& peers, ProcessId ancestor) {
     if (peers.empty()) return std::nullopt;
     const std::vector<ListeningSocket> listeners = all_listeners();
     const auto is_foreign = [&](const ListeningSocket& each) {
@@ -92,11 +93,11 @@ class PortOwners {
  private:
   /// A new listener gets the benefit of the doubt if we may not see who holds it, or if a daemon
   /// does, as for `docker run -p`.
-  bool belongs_to_other(const ListeningSocket& listener, pid_t ancestor) {
+  bool belongs_to_other(const ListeningSocket& listener, ProcessId ancestor) {
     const auto [known, is_new] = is_foreign_.try_emplace(listener.inode, false);
     if (!is_new) return known->second;
-    const std::vector<pid_t> holders = holders_of(listener);
-    const auto is_own = [ancestor](pid_t pid) { return descends_from(pid, ancestor); };
+    const std::vector<ProcessId> holders = holders_of(listener);
+    const auto is_own = [ancestor](ProcessId pid) { return descends_from(pid, ancestor); };
     known->second = std::none_of(holders.begin(), holders.end(), is_own) &&
                     std::any_of(holders.begin(), holders.end(), is_in_our_cgroup);
     return known->second;

@@ -12,7 +12,7 @@
 
 #include <probekit/detail/async/asio.hpp>
 #include <probekit/detail/attempt/blocking.hpp>
-#include <probekit/detail/os/linux/descendants.hpp>
+#include <probekit/detail/os/posix/descendants.hpp>
 #include <probekit/detail/os/posix/owner_process.hpp>
 #include <probekit/detail/testing/service_state.hpp>
 #include <probekit/detail/testing/stack_run.hpp>

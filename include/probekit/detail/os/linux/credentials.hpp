@@ -23,11 +23,6 @@ inline constexpr long set_gid = SYS_setgid;
 inline constexpr long set_uid = SYS_setuid;
 #endif
 
-/// False if a child is that user already, so that an agent without privileges can name itself.
-inline bool needs_change(const User& user) noexcept {
-  return user.uid != ::geteuid() || user.gid != ::getegid() || !user.groups.empty();
-}
-
 inline bool may_signal_other_users() noexcept {
   __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3, .pid = 0};
   std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets{};

@@ -2,14 +2,14 @@
 
 // The sockets that listen in our network namespace, and the processes that hold them.
 
-#include <arpa/inet.h>
-#include <netinet/in.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <filesystem>
 #include <sstream>
 #include <string>
@@ -17,44 +17,20 @@
 #include <system_error>
 #include <vector>
 
-#include <probekit/detail/os/linux/descendants.hpp>
+#include <probekit/detail/os/calls.hpp>
+#include <probekit/detail/os/listing.hpp>
+#include <probekit/detail/os/posix/descriptor.hpp>
+#include <probekit/detail/os/posix/listening_socket.hpp>
 #include <probekit/detail/util/text.hpp>
 #include <probekit/file.hpp>
 
 namespace probekit::detail {
-
-struct ListeningSocket {
-  /// An IP address in its shortest form, or a Unix socket's path.
-  std::string address{};
-  /// 0 for a Unix socket.
-  std::uint16_t port = 0;
-  /// What tells it from an earlier or later socket at the same address.
-  std::string inode{};
-};
 
 /// Empty if it cannot be read.
 inline std::string read_proc(const std::string& path) {
   constexpr std::size_t largest = std::size_t{256} << 20U;
   auto text = read_file("/proc/" + path, largest);
   return text ? std::move(*text) : std::string{};
-}
-
-/// An IPv4 address that is mapped into IPv6, as Java binds them, becomes plain IPv4.
-inline std::string address_text(const void* address, bool is_v6) {
-  in6_addr bytes{};
-  std::memcpy(&bytes, address, is_v6 ? sizeof(in6_addr) : sizeof(in_addr));
-  std::array<char, INET6_ADDRSTRLEN> text{};
-  ::inet_ntop(is_v6 ? AF_INET6 : AF_INET, &bytes, text.data(), text.size());
-  const std::string_view shown{text.data()};
-  return std::string{is_v6 && IN6_IS_ADDR_V4MAPPED(&bytes) ? shown.substr(shown.rfind(':') + 1)
-                                                           : shown};
-}
-
-/// The shortest form of an IP address; empty if `text` is none.
-inline std::string canonical_address(const std::string& text) {
-  in6_addr bytes{};
-  if (::inet_pton(AF_INET, text.c_str(), &bytes) == 1) return address_text(&bytes, false);
-  return ::inet_pton(AF_INET6, text.c_str(), &bytes) == 1 ? address_text(&bytes, true) : "";
 }
 
 /// From "0100007F:18EB": 32-bit words in the machine's byte order, and a port.
@@ -113,6 +89,18 @@ inline std::vector<pid_t> holders_of(const ListeningSocket& listener) {
 /// False for a daemon of the system, such as the one that publishes a container's ports.
 inline bool is_in_our_cgroup(pid_t pid) {
   return read_proc(std::to_string(pid) + "/cgroup") == read_proc("self/cgroup");
+}
+
+/// Claims a TCP port among probekit's programs, until `claim` is closed. Gives 0 or an errno. The
+/// claim is a name in the abstract namespace of Unix sockets.
+inline int claim_port(std::uint16_t port, Descriptor& claim) {
+  if (const int error = open_socket(AF_UNIX, SOCK_STREAM, claim)) return error;
+  const std::string name = "probekit-port-" + std::to_string(port);
+  sockaddr_un address{};
+  address.sun_family = AF_UNIX;
+  std::copy(name.begin(), name.end(), &address.sun_path[1]);
+  const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + name.size());
+  return ::bind(claim.get(), reinterpret_cast<const sockaddr*>(&address), size) == 0 ? 0 : errno;
 }
 
 }  // namespace probekit::detail

@@ -25,12 +25,16 @@
 #include <string>
 #include <string_view>
 
-#include <probekit/detail/os/linux/calls.hpp>
+#include <probekit/detail/os/calls.hpp>
+#include <probekit/detail/os/linux/child.hpp>
 #include <probekit/detail/os/linux/credentials.hpp>
 #include <probekit/detail/os/posix/blocked_signals.hpp>
 #include <probekit/detail/os/posix/descriptor.hpp>
+#include <probekit/detail/os/posix/socket.hpp>
 
 namespace probekit::detail {
+
+inline constexpr bool has_namespaces = true;
 
 inline int open_process_directory(int pid, Descriptor& process) {
   const std::string path = "/proc/" + std::to_string(pid);
@@ -255,7 +259,7 @@ namespace in_child {
   const pid_t pid = ::vfork();
   if (pid == 0) {
     in_child::send_socket(process, family, channel);
-    while (true) ::syscall(SYS_exit_group, 0);
+    exit_at_once(0);
   }
   // NOLINTEND(clang-analyzer-*fork,*-unsafe-functions)
   if (pid < 0) return errno;

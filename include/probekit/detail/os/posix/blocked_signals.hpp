@@ -11,7 +11,7 @@ class BlockedSignals {
  public:
   BlockedSignals() noexcept {
     sigset_t all{};
-    ::sigfillset(&all);
+    sigfillset(&all);  // A macro on macOS.
     ::pthread_sigmask(SIG_SETMASK, &all, &before_);
   }
   BlockedSignals(const BlockedSignals&) = delete;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <initializer_list>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -35,6 +37,24 @@ class Descriptor {
  private:
   int number_ = -1;
 };
+
+inline int take_descriptor(int number, Descriptor& owner) noexcept {
+  if (number < 0) return errno;
+  owner.reset(number);
+  return 0;
+}
+
+/// Moves both above 0 to 2, which a host program may have closed, and which a child's redirections
+/// would then overwrite.
+inline int avoid_standard_descriptors(Descriptor& one, Descriptor& other) noexcept {
+  for (Descriptor* end : {&one, &other}) {
+    if (end->get() > STDERR_FILENO) continue;
+    const int error =
+        take_descriptor(::fcntl(end->get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1), *end);
+    if (error != 0) return error;
+  }
+  return 0;
+}
 
 /// True for an `errno` that says our own machine ran out of something. ENOSPC is epoll's.
 constexpr bool is_shortage(int error) noexcept {

@@ -12,9 +12,12 @@
 #include <string>
 #include <string_view>
 
-#include <probekit/detail/os/linux/calls.hpp>
+#include <probekit/detail/os/calls.hpp>
 
 namespace probekit::detail {
+
+/// Keeps a write to a closed connection from raising SIGPIPE.
+inline constexpr int quiet_send_flags = MSG_NOSIGNAL | MSG_DONTWAIT;
 
 inline ssize_t send_some(int socket, std::string_view bytes) noexcept {
   return ::send(socket, bytes.data(), bytes.size(), quiet_send_flags);

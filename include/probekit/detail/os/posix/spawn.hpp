@@ -4,10 +4,7 @@
 // enter a namespace; `vfork` can, and costs a large host no more than a small one.
 
 #include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -21,13 +18,19 @@
 #include <string>
 #include <utility>
 
-#include <probekit/detail/os/linux/calls.hpp>
-#include <probekit/detail/os/linux/credentials.hpp>
-#include <probekit/detail/os/linux/namespaces.hpp>
+#include <probekit/detail/os/calls.hpp>
 #include <probekit/detail/os/posix/blocked_signals.hpp>
 #include <probekit/detail/os/posix/descriptor.hpp>
+#include <probekit/detail/os/posix/process.hpp>
+#include <probekit/detail/os/processes.hpp>
+#include <probekit/target.hpp>
 
 namespace probekit::detail {
+
+/// False if a child is that user already, so that an agent without privileges can name itself.
+inline bool needs_change(const User& user) noexcept {
+  return user.uid != ::geteuid() || user.gid != ::getegid() || !user.groups.empty();
+}
 
 /// What a child starts with, beside its command.
 struct SpawnSettings {
@@ -37,7 +40,7 @@ struct SpawnSettings {
   /// What becomes its descriptors 0, 1 and 2. It gets no others.
   std::array<int, 3> standard{null_device, inherited, inherited};
   /// Its soft `RLIMIT_NOFILE`. Default: ours.
-  std::optional<rlim_t> descriptor_limit{};
+  std::optional<std::uint64_t> descriptor_limit{};
   /// The process whose namespaces it enters, from `open_process_directory`.
   int namespaces_of = inherited;
 
@@ -69,15 +72,6 @@ struct Spawned {
   SpawnStep failed_step = SpawnStep::prepare;
 };
 
-/// Waits for one child of ours. True if it is gone.
-inline bool reap(pid_t pid, int flags = 0) noexcept {
-  pid_t reaped = 0;
-  do {
-    reaped = ::waitpid(pid, nullptr, flags);
-  } while (reaped < 0 && errno == EINTR);
-  return reaped != 0;
-}
-
 /// Waits for a child's report on a start. False if it closed the descriptor without one.
 inline bool read_report(int descriptor, Spawned& report) noexcept {
   ssize_t count = 0;
@@ -91,13 +85,9 @@ inline bool read_report(int descriptor, Spawned& report) noexcept {
 namespace before_exec {
 
 inline void reset_signals() noexcept {
-  // All zeros are SIG_DFL in every layout. `sigaction` would refuse the C library's own signals.
-  const std::array<std::uint64_t, 8> default_action{};
-  for (int signal = 1; signal < NSIG; ++signal) {
-    ::syscall(SYS_rt_sigaction, signal, default_action.data(), nullptr, NSIG / 8);
-  }
+  reset_signal_actions();
   sigset_t none{};
-  ::sigemptyset(&none);
+  sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
 }
 
@@ -109,26 +99,25 @@ inline bool redirect(int to, int from) noexcept {
   return ::open("/dev/null", O_RDWR) == to;
 }
 
-inline bool limit_descriptors(rlim_t soft) noexcept {
+inline bool limit_descriptors(std::uint64_t soft) noexcept {
   rlimit limit{};
   if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return false;
-  limit.rlim_cur = std::min(soft, limit.rlim_max);
+  limit.rlim_cur = static_cast<rlim_t>(std::min(soft, static_cast<std::uint64_t>(limit.rlim_max)));
   return ::setrlimit(RLIMIT_NOFILE, &limit) == 0;
 }
 
 /// Closes all but the standard descriptors and `report`, which it moves next to them.
 inline bool close_others(int& report) noexcept {
   constexpr int kept = STDERR_FILENO + 1;
-  if (report != kept && ::dup3(report, kept, O_CLOEXEC) != kept) return false;
+  if (report != kept && !copy_uninherited(report, kept)) return false;
   report = kept;
-  ::closefrom(kept + 1);
+  close_from(kept + 1);
   return true;
 }
 
 [[noreturn]] inline void report_and_exit(int report, const Spawned& spawned) noexcept {
   [[maybe_unused]] const ssize_t written = ::write(report, &spawned, sizeof spawned);
-  // ThreadSanitizer's `_exit` would flush the host's buffered output a second time.
-  while (true) ::syscall(SYS_exit_group, 127);
+  exit_at_once(127);
 }
 
 inline bool redirect_all(const SpawnSettings& settings) noexcept {
@@ -138,7 +127,7 @@ inline bool redirect_all(const SpawnSettings& settings) noexcept {
 }
 
 inline bool prepare(const SpawnSettings& settings, int& report) noexcept {
-  const std::optional<rlim_t>& limit = settings.descriptor_limit;
+  const std::optional<std::uint64_t>& limit = settings.descriptor_limit;
   if (!close_others(report) || (limit && !limit_descriptors(*limit))) return false;
   if (settings.enters_namespaces()) {
     // Only a new process can be in the PID namespace, so one takes our place.
@@ -170,7 +159,7 @@ inline SpawnStep execute(const SpawnPlan& plan, int& report, volatile bool& exec
   }
   if (plan.user != nullptr && !change_user(*plan.user)) return SpawnStep::change_user;
   // Only now, since a change of user clears it.
-  if (plan.dies_with_parent && ::prctl(PR_SET_PDEATHSIG, SIGKILL) != 0) return SpawnStep::prepare;
+  if (plan.dies_with_parent && !die_with_parent()) return SpawnStep::prepare;
   reset_signals();
   executed = true;
   execute_first(plan);
@@ -191,9 +180,13 @@ inline SpawnStep execute(const SpawnPlan& plan, int& report, volatile bool& exec
                                                    volatile bool& executed) noexcept {
   const BlockedSignals blocked;
   // NOLINTBEGIN(clang-analyzer-*fork,*-unsafe-functions): the child makes only system calls
+#if defined(PROBEKIT_OS_LINUX_CALLS)
   // A child that changed user in our memory would leave us unable to dump core or be debugged.
   const bool own_memory = plan.user != nullptr || plan.settings.enters_namespaces();
-  const pid_t pid = own_memory ? ::_Fork() : ::vfork();
+  const pid_t pid = own_memory ? fork_to_execute() : ::vfork();
+#else
+  const pid_t pid = ::fork();  // POSIX has dropped `vfork`, and macOS has deprecated it.
+#endif
   if (pid == 0) before_exec::run(plan, report, executed);
   // NOLINTEND(clang-analyzer-*fork,*-unsafe-functions)
   return pid < 0 ? Spawned{.error = errno} : Spawned{.pid = pid};

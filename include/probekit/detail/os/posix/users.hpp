@@ -9,7 +9,6 @@
 #include <string>
 #include <vector>
 
-#include <probekit/detail/os/linux/credentials.hpp>
 #include <probekit/detail/os/posix/spawn.hpp>
 #include <probekit/target.hpp>
 

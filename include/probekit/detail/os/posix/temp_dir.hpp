@@ -12,7 +12,7 @@
 #include <string>
 #include <system_error>
 
-#include <probekit/detail/os/linux/calls.hpp>
+#include <probekit/detail/os/calls.hpp>
 #include <probekit/detail/os/posix/socket.hpp>
 #include <probekit/detail/os/posix/spawn.hpp>
 #include <probekit/error.hpp>

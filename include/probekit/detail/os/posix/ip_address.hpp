@@ -13,11 +13,14 @@
 #include <cstdlib>
 #include <cstring>
 
-#include <probekit/dialer.hpp>
+#include <probekit/detail/async/asio.hpp>
 #include <probekit/result.hpp>
 #include <probekit/socket_options.hpp>
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
+
+/// What the public headers call `Endpoint`.
+using SocketAddress = asio::generic::stream_protocol::endpoint;
 
 /// An IPv4 or IPv6 address as the kernel takes it. Asio's own would bring all of `asio::ip`.
 class IpAddress {
@@ -58,7 +61,7 @@ class IpAddress {
 
   std::uint16_t port() const noexcept { return ntohs(storage_.sin6_port); }
 
-  Endpoint with_port(std::uint16_t port) const {
+  SocketAddress with_port(std::uint16_t port) const {
     sockaddr_in6 address = storage_;
     address.sin6_port = htons(port);
     return {&address, is_v4() ? sizeof(sockaddr_in) : sizeof address, IPPROTO_TCP};

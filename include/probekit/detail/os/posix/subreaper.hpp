@@ -2,13 +2,11 @@
 
 // Containment without privileges. A subreaper stands between the host and the command, so that
 // each orphan of the command becomes its child, whatever its session. It kills them all when the
-// command or the host ends.
+// command or the host ends. Where there is no adopting of orphans, it kills the command's session.
 //
 // The two talk over a socket. The subreaper sends a `Spawned` and, at the end, a `ProcessEnd`.
 // The host sends signals for the command, one byte each.
 
-#include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,22 +14,16 @@
 #include <cerrno>
 #include <chrono>
 #include <csignal>
-#include <ctime>
 
-#include <probekit/detail/os/linux/calls.hpp>
-#include <probekit/detail/os/linux/descendants.hpp>
-#include <probekit/detail/os/linux/process_table.hpp>
-#include <probekit/detail/os/linux/shared_mappings.hpp>
+#include <probekit/detail/os/calls.hpp>
+#include <probekit/detail/os/posix/descendants.hpp>
 #include <probekit/detail/os/posix/descriptor.hpp>
+#include <probekit/detail/os/posix/process.hpp>
+#include <probekit/detail/os/posix/socket.hpp>
 #include <probekit/detail/os/posix/spawn.hpp>
+#include <probekit/detail/os/processes.hpp>
 
 namespace probekit::detail {
-
-/// How a process ended, as `waitid` tells it.
-struct ProcessEnd {
-  int code;
-  int status;
-};
 
 /// What a test's service asks of its subreaper, and learns of it.
 struct Containment {
@@ -51,12 +43,6 @@ namespace subreaper {
 /// Where the subreaper keeps its end of the socket.
 inline constexpr int host_socket = 0;
 
-/// Waits for one of `signals`. False after a second without any, if `briefly`.
-inline bool await_signal(const sigset_t& signals, bool briefly) noexcept {
-  const timespec second{.tv_sec = 1, .tv_nsec = 0};
-  return ::sigtimedwait(&signals, nullptr, briefly ? &second : nullptr) > 0;
-}
-
 /// Passes on the signals that the host has sent. False if it has closed the socket.
 inline bool forward_signals(pid_t command) noexcept {
   unsigned char signal = 0;
@@ -72,36 +58,12 @@ inline bool reap_orphans(pid_t command, ProcessEnd& end) noexcept {
   while (true) {
     siginfo_t info{};
     ::waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT);
-    if (info.si_pid == 0) return false;
+    if (!tells_of_end(info)) return false;
     if (info.si_pid == command) {
-      end.code = info.si_code;
-      end.status = info.si_status;
+      end = end_of(info);
       return true;
     }
     reap(info.si_pid);
-  }
-}
-
-/// Kills each child, and its group, which no fork can outrun. False if there is none that we may.
-inline bool kill_children() noexcept {
-  bool killed = false;
-  for_each_process([&killed](pid_t pid) {
-    if (!is_our_child(pid)) return;
-    if (::kill(pid, SIGKILL) == 0) killed = true;
-    const pid_t group = ::getpgid(pid);
-    if (group > 1) ::kill(-group, SIGKILL);
-  });
-  return killed;
-}
-
-/// The children of those that die become ours, so this goes on until there are none.
-inline void kill_descendants(const sigset_t& signals) noexcept {
-  constexpr int patience_seconds = 10;  // For one that is stuck in the kernel.
-  for (int waited = 0; waited < patience_seconds;) {
-    pid_t reaped = 0;
-    while ((reaped = ::waitpid(-1, nullptr, WNOHANG)) > 0) waited = 0;
-    if (reaped < 0 || !kill_children()) return;
-    if (!await_signal(signals, true)) ++waited;
   }
 }
 
@@ -120,41 +82,32 @@ inline void stop_gracefully(pid_t command, const Containment& containment) noexc
 /// Leaves the host's session and descriptors, and starts the command.
 inline Spawned start(SpawnPlan plan, int socket, int held) noexcept {
   ::setsid();
-  ::prctl(PR_SET_NAME, "probekit-reaper");
-  // The signal also comes when only the host's thread ends, so it is a mere cue to look.
-  const bool ready =
-      ::prctl(PR_SET_CHILD_SUBREAPER, 1L) == 0 && ::prctl(PR_SET_PDEATHSIG, long{SIGCHLD}) == 0;
+  const bool ready = prepare();
   plan.dies_with_parent = true;
   const Spawned command = ready ? spawn_process(plan) : Spawned{.error = errno};
   ::dup2(socket, host_socket);
-  ::closefrom(1 + (held < 0 ? host_socket : ::dup2(held, host_socket + 1)));
-  unmap_shared_mappings();
+  close_from(1 + (held < 0 ? host_socket : ::dup2(held, host_socket + 1)));
   [[maybe_unused]] const int moved = ::chdir("/");
-  ::fcntl(host_socket, F_SETOWN, ::getpid());
-  ::fcntl(host_socket, F_SETFL, O_NONBLOCK | O_ASYNC);
+  settle(host_socket);
   return command;
 }
 
 /// The subreaper's whole life. Every signal is blocked throughout.
 [[noreturn, gnu::noinline]] inline void run(const SpawnPlan& plan, const Containment& containment,
                                             int socket, pid_t host) noexcept {
-  sigset_t signals{};
-  ::sigemptyset(&signals);
-  ::sigaddset(&signals, SIGCHLD);
-  ::sigaddset(&signals, SIGIO);
   const Spawned command = start(plan, socket, containment.held);
   ::send(host_socket, &command, sizeof command, quiet_send_flags);
   if (command.error == 0) {
-    ProcessEnd end{.code = CLD_KILLED, .status = SIGKILL};
+    ProcessEnd end{.signal = SIGKILL};
     // The socket does not tell of the host's death while a forked copy holds it open.
     const auto serve_host = [&] { return ::getppid() == host && forward_signals(command.pid); };
     bool has_host = true;
     while ((has_host = serve_host()) && !reap_orphans(command.pid, end)) {
-      await_signal(signals, false);
+      await_news(host_socket);
     }
     if (!has_host && containment.stop_signal != 0) stop_gracefully(command.pid, containment);
-    ::kill(-command.pid, SIGKILL);
-    kill_descendants(signals);
+    kill_group(command.pid);
+    kill_descendants(command.pid);
     ::send(host_socket, &end, sizeof end, quiet_send_flags);
   }
   ::_exit(0);
