@@ -48,7 +48,8 @@ def on_haproxys_libraries(program: Path) -> Command:
 def haproxy_version() -> str:
     lines = complete([*on_haproxys_libraries(HAPROXY), "-vv"]).stdout.splitlines()
     openssl = next(line for line in lines if line.startswith("Running on SSL library"))
-    return f"HAProxy {lines[0].split()[2].split('-')[0]} on OpenSSL {openssl.split(':')[1].split()[1]}"
+    version = lines[0].split()[2].split("-")[0]
+    return f"HAProxy {version} on OpenSSL {openssl.split(':')[1].split()[1]}"
 
 
 @dataclass(frozen=True)
