@@ -11,7 +11,7 @@ using namespace driver;
 
 namespace {
 
-std::string named_pod(const std::string& name, const std::string& action) {
+std::string long_named_pod(const std::string& name, const std::string& action) {
   return "{apiVersion: v1, kind: Pod, metadata: {name: '" + name +
          "'}, spec: {containers: [{name: app, readinessProbe: {periodSeconds: 1, timeoutSeconds: "
          "30, failureThreshold: 1, " +
@@ -29,7 +29,7 @@ constexpr const char* long_name = "checkout-frontend-canary-europe-west1-blue";
 
 TEST_CASE("watch shortens a name before it gives up anything else") {
   const support::Server sick{"HTTP/1.0 503 No\r\n\r\n"};
-  const auto [columns, table] = GENERATE(table<int, std::string>({
+  const auto [columns, expected] = GENERATE(table<int, std::string>({
       {40,
        "TARGET        STATE      MESSAGE\n"
        "Pod...ue/app  not ready  HTTP...ode: 503\n"},
@@ -39,9 +39,9 @@ TEST_CASE("watch shortens a name before it gives up anything else") {
       {200, "Pod/" + std::string{long_name} + "/app  not ready  -        -         fail       "},
   }));
   const Terminal terminal{columns, 10};
-  terminal.dir().write("a.yaml", named_pod(long_name, http_action(sick.port())));
+  terminal.dir().write("a.yaml", long_named_pod(long_name, http_action(sick.port())));
   terminal.type({"probekit watch -f a.yaml", "Enter"});
-  CHECK_THAT(terminal.await("503"), ContainsSubstring(table));
+  CHECK_THAT(terminal.await("503"), ContainsSubstring(expected));
 }
 
 TEST_CASE("shortened names stay different, and wide characters stay in their column") {
@@ -49,7 +49,7 @@ TEST_CASE("shortened names stay different, and wide characters stay in their col
   std::string manifest;
   for (const char* name : {"a-with-the-same-long-ending", "b-with-the-same-long-ending",
                            "注文サービス注文サービス注文"}) {
-    manifest += named_pod(name, "exec: {command: ['true']}");
+    manifest += long_named_pod(name, "exec: {command: ['true']}");
   }
   terminal.dir().write("a.yaml", manifest);
   terminal.type({"probekit watch -f a.yaml", "Enter"});
@@ -63,7 +63,7 @@ TEST_CASE("shortened names stay different, and wide characters stay in their col
 TEST_CASE("Enter, a resize and Ctrl-Z leave no stale rows, and typing shows again afterwards") {
   const Terminal terminal{120, 20};
   const std::string flag = terminal.dir().write("flag", "");
-  terminal.dir().write("a.yaml", named_pod(long_name, "exec: {command: [test, -e, flag]}"));
+  terminal.dir().write("a.yaml", long_named_pod(long_name, "exec: {command: [test, -e, flag]}"));
   terminal.type({"probekit watch -f a.yaml; stty -a | grep -o '.echo '", "Enter"});
   terminal.await("1 ready");
 
@@ -89,7 +89,7 @@ TEST_CASE("Enter, a resize and Ctrl-Z leave no stale rows, and typing shows agai
 TEST_CASE("wait keeps the cause in sight, and leaves only its results behind") {
   const support::RefusingPort closed;
   const Terminal terminal{GENERATE(40, 80, 200), 20};
-  terminal.dir().write("a.yaml", named_pod(long_name, http_action(closed.port())));
+  terminal.dir().write("a.yaml", long_named_pod(long_name, http_action(closed.port())));
   terminal.type({"probekit wait -f a.yaml -t 5m -- sh -c 'stty -a | grep -o \".echo \"'", "Enter"});
   terminal.await("refused\n");
   terminal.type({"Enter", "Enter"});
