@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <iterator>
-#include <list>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -13,13 +11,12 @@
 #include <probekit/detail/async/clock.hpp>
 #include <probekit/detail/attempt/driver.hpp>
 #include <probekit/detail/attempt/stall_meter.hpp>
-#include <probekit/detail/monitor/admission.hpp>
 #include <probekit/detail/monitor/entry.hpp>
 #include <probekit/detail/monitor/event_queue.hpp>
 #include <probekit/detail/monitor/executors.hpp>
 #include <probekit/detail/monitor/kept_connections.hpp>
 #include <probekit/detail/monitor/punctuality.hpp>
-#include <probekit/detail/monitor/snapshot.hpp>
+#include <probekit/detail/monitor/running_attempts.hpp>
 #include <probekit/detail/monitor/target_table.hpp>
 #include <probekit/detail/monitor/wake_timer.hpp>
 #include <probekit/detail/util/on_unwind.hpp>
@@ -29,20 +26,15 @@
 
 namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
 
-constexpr std::optional<Outcome> outcome_of(Status status) noexcept {
-  if (status == Status::unknown) return std::nullopt;
-  return status == Status::failure ? Outcome::failure : Outcome::success;
-}
-
 /// What a health server is to say of the group whose monitor this is.
 struct GroupState {
   GroupPhase phase;
   bool ready;
 };
 
-/// The half of a monitor that runs on its strand: it starts, cancels and judges attempts, and
-/// calls back. Any thread may change the target table under the lock, having woken the engine.
-/// Strategies and callbacks are called without the lock.
+/// The half of a monitor that runs on its strand: it wakes when there is work, starts and cancels
+/// attempts, and calls back. Any thread may change the target table under the lock, having woken
+/// the engine. Strategies and callbacks are called without the lock.
 class Engine : public std::enable_shared_from_this<Engine> {
  public:
   Engine(const Executor& executor, MonitorOptions options)
@@ -50,8 +42,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
         clock_{&service_of<Clock>(executor)},
         targets_{options},
         events_{options},
-        admission_{options.max_in_flight, idle_.count},
-        excuse_stalls_{options.excuse_stalls} {
+        running_{options, targets_, events_, idle_.count} {
     if (const auto* const plain = plain_executor(executor)) context_ = &plain->context();
   }
 
@@ -135,9 +126,6 @@ class Engine : public std::enable_shared_from_this<Engine> {
   }
 
  private:
-  using RunningAttempts = std::list<RunningAttempt>;
-
-  static constexpr int max_tries = 3;
   // After this many the loop gets a turn. So when the CPU is short, probes wait before their
   // timeouts begin, and those in flight are served promptly.
   static constexpr int most_starts_at_once = 64;
@@ -176,20 +164,16 @@ class Engine : public std::enable_shared_from_this<Engine> {
     turn([this](Lock& held) {
       starts_left_ = most_starts_at_once;
       const TimePoint woke = now();
-      const Duration stall = woke >= meter_.next_beat() ? meter_.beat(woke) : Duration{};
+      StallMeter& meter = running_.stall_meter();
+      const Duration stall = woke >= meter.next_beat() ? meter.beat(woke) : Duration{};
       if (stall == Duration::zero() && woke < next_review_) return;
       next_review_ = woke + review_interval;
-      // The attempt that needed the quickest heartbeat may have ended.
-      meter_.rest();
-      for (RunningAttempt& attempt : running_) {
-        attempt.stalls.note(stall, woke);
-        meter_.watch(attempt.timeout, woke);
-      }
+      running_.note_stall(stall, woke);
       sweep(held);
     });
   }
 
-  void on_result(RunningAttempts::iterator attempt, Result& result) {
+  void on_result(RunningAttempts::Iterator attempt, Result& result) {
     turn([&](Lock& held) { complete(held, attempt, std::move(result)); });
   }
 
@@ -235,7 +219,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
     targets_.enqueue_due(time);
     const bool more_to_start = start_queued(held, time);
     review_backlog(time);
-    if (running_.empty()) meter_.rest();
+    if (running_.empty()) running_.stall_meter().rest();
     const TimePoint wake = more_to_start ? TimePoint{} : next_wake();
     punctuality_.expect_turn(std::max(wake, time));
     wake_timer_->set(wake);
@@ -245,8 +229,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
     if (!events_.empty() || targets_.has_stale_attempts() || !targets_.released().empty())
       return TimePoint{};
     const bool in_trouble = targets_.wait_queue().size() != 0 || punctuality_.is_behind();
-    return std::min(
-        {meter_.next_beat(), targets_.due_queue().wake(), in_trouble ? next_review_ : never});
+    return std::min({running_.stall_meter().next_beat(), targets_.due_queue().wake(),
+                     in_trouble ? next_review_ : never});
   }
 
   [[nodiscard]] MonitorStatus load() noexcept {
@@ -269,37 +253,22 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   /// True if it stopped only to give the loop a turn.
   bool start_queued(Lock& held, TimePoint time) {
-    WaitQueue& queue = targets_.wait_queue();
-    while (queue.size() != 0) {
-      Queued* const next = queue.next(admission_.room(queue.running(), time));
-      if (next == nullptr) break;
+    while (ScheduledProbe* const probe = running_.next_to_start(time)) {
       if (starts_left_ == 0) return true;
       --starts_left_;
-      if (spare_attempts_.empty()) spare_attempts_.emplace_back();
-      running_.splice(running_.end(), spare_attempts_, spare_attempts_.begin());
-      ScheduledProbe& probe = probe_of(*next);
-      running_.back() = RunningAttempt{.probe = &probe, .demand = probe.demand};
-      probe.attempt = &running_.back();
-      queue.erase(probe);
-      queue.note_start(probe.demand);
-      punctuality_.note_wait(probe.due, probe.worker.period(), time);
-      probe.worker.begin(now());
-      launch(held, std::prev(running_.end()));
+      punctuality_.note_wait(probe->due, probe->worker.period(), time);
+      launch(held, running_.add(*probe, now()));
     }
     return false;
   }
 
-  void launch(Lock& held, RunningAttempts::iterator attempt) {
+  void launch(Lock& held, RunningAttempts::Iterator attempt) {
     const TimePoint started = now();
     const AttemptOptions options = attempt->probe->options;
-    ++attempt->tries;
-    attempt->timeout = options.timeout;
-    admission_.note_try(*attempt);
-    meter_.watch(options.timeout, started);
-    attempt->stalls = TryStalls{meter_, started};
+    running_.begin_try(*attempt, started);
     std::weak_ptr<ConnectionPool> pool = lend_pool(*attempt->probe);
-    const std::size_t yielding =
-        admission_.connections_to_close(targets_.wait_queue().running(), started);
+    const std::size_t yielding = running_.connections_to_close(started);
+    TryStalls* const stalls = running_.excuses_stalls() ? &attempt->stalls : nullptr;
 
     const ScopeExit relock{[&held] { held.lock(); }};
     const std::shared_ptr<const PreparedCheck> check = attempt->probe->check;
@@ -308,7 +277,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
     start_attempt(
         executor_, *check, options, attempt->handle,
         [self = shared_from_this(), attempt](Result&& result) { self->on_result(attempt, result); },
-        excuse_stalls_ ? &attempt->stalls : nullptr, std::move(pool));
+        stalls, std::move(pool));
   }
 
   /// Cancels the attempts that nobody wants, and completes those whose result an exception
@@ -326,74 +295,24 @@ class Engine : public std::enable_shared_from_this<Engine> {
     }
   }
 
-  void complete(Lock& held, RunningAttempts::iterator attempt, Result&& result) {
-    if (is_stale(*attempt)) return discard(attempt);
-    ScheduledProbe& probe = *attempt->probe;
-    const TimePoint ended = now();
-    const Crowding crowding =
-        admission_.judge(*attempt, result, targets_.wait_queue().running(), ended);
-    if (crowding == Crowding::certain) return postpone(attempt);
-    if (crowding == Crowding::suspected) return launch(held, attempt);
-    if (excuse_stalls_) probe.excuse.apply(result, attempt->stalls, attempt->timeout, ended);
-    if (result.status == Status::unknown && attempt->tries < max_tries)
-      return launch(held, attempt);
-
-    events_.reserve();
-    record(probe.last, result, ended);
-    probe.demand.unanswered = went_unanswered(result, attempt->timeout);
-    retire(attempt);
-    const ScopeExit reschedule{[&] { targets_.reschedule(*probe.entry); }};
-    const bool counts = !probe.entry->state.has_failed(probe.kind);
-    collect_successes(probe);
-    const Judgement judgement =
-        probe.worker.finish(counts ? outcome_of(result.status) : std::nullopt, ended, result);
-    probe.last.progress = judgement.decision.progress;
-    const Changes changes = probe.entry->state.apply(probe.kind, judgement, ended);
-    events_.push(*probe.entry, changes, JudgedAttempt{probe.kind, std::move(result), judgement});
-  }
-
-  void postpone(RunningAttempts::iterator attempt) noexcept {
-    ScheduledProbe& probe = *attempt->probe;
-    retire(attempt);
-    probe.worker.postpone(probe.due);
-    targets_.reschedule(probe);
-  }
-
-  void discard(RunningAttempts::iterator attempt) {
-    ScheduledProbe* const probe = attempt->probe;
-    retire(attempt);
-    if (probe == nullptr) return;
-    probe->worker.finish(std::nullopt, now());
-    targets_.reschedule(*probe);
-  }
-
-  void retire(RunningAttempts::iterator attempt) noexcept {
-    if (ScheduledProbe* const probe = attempt->probe) {
-      probe->attempt = nullptr;
-      if (probe->connections) probe->connections->pool->end_attempt();
-    }
-    targets_.wait_queue().note_end(attempt->demand);
-    attempt->handle = {};
-    spare_attempts_.splice(spare_attempts_.begin(), running_, attempt);
+  void complete(Lock& held, RunningAttempts::Iterator attempt, Result&& result) {
+    const AfterTry next = running_.end_try(attempt, std::move(result), now());
+    if (next == AfterTry::again) launch(held, attempt);
   }
 
   Executor executor_;
   std::shared_ptr<WakeTimer> wake_timer_;
-  StallMeter meter_;                    // For the strand alone.
-  IdleConnections idle_;                // Likewise, but for its count.
+  IdleConnections idle_;                // For the strand alone, but for its count.
   std::mutex mutex_;                    // Guards all that follows.
   Clock* clock_;                        // Null once the context has gone.
   asio::io_context* context_{nullptr};  // If the executor shows it.
   TargetTable targets_;
   EventQueue events_;
-  Admission admission_;
   Punctuality punctuality_;
   RunningAttempts running_;
-  RunningAttempts spare_attempts_;
   std::optional<GroupState> group_;
   TimePoint next_review_{};
   int starts_left_{most_starts_at_once};
-  bool excuse_stalls_;
   bool interrupted_{false};
   bool closed_{false};
 };

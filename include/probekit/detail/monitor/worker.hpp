@@ -15,6 +15,12 @@
 
 namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
 
+/// None for an unknown result, which counts toward no threshold.
+constexpr std::optional<Outcome> outcome_of(Status status) noexcept {
+  if (status == Status::unknown) return std::nullopt;
+  return status == Status::failure ? Outcome::failure : Outcome::success;
+}
+
 /// What a finished attempt came to.
 struct Judgement {
   Decision decision{};
