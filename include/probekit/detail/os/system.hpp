@@ -5,8 +5,7 @@
 //   posix/     what every back end shares
 //   linux/     Linux's own calls, which are faster or promise more
 //   portable/  the same functions from POSIX alone
-//   bsd/       the two lists that POSIX lacks, of processes and of descriptors, on macOS and
-//   FreeBSD
+//   bsd/       lists of processes and of descriptors, which POSIX lacks, on macOS and FreeBSD
 
 // Defining PROBEKIT_PORTABLE_POSIX, for the whole program, makes Linux do as macOS does.
 #if defined(__linux__) && !defined(PROBEKIT_PORTABLE_POSIX)

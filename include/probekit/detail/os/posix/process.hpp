@@ -33,7 +33,8 @@ inline bool tells_of_end(const siginfo_t& info) noexcept {
 }
 
 inline ProcessEnd end_of(const siginfo_t& info) noexcept {
-  if (info.si_code == CLD_EXITED) return {.code = info.si_status};
+  // macOS and FreeBSD give all of `exit(-1)`, where a shell and the kubelet see 255.
+  if (info.si_code == CLD_EXITED) return {.code = info.si_status & 0xFF};
   return {.signal = info.si_status};
 }
 

@@ -11,7 +11,7 @@
 namespace probekit::detail::manifest {
 
 /// `SIGRTMIN` to `SIGRTMIN+15`, and `SIGRTMAX-14` to `SIGRTMAX`.
-inline std::optional<int> real_time_signal(std::string_view name) {
+inline std::optional<int> real_time_signal([[maybe_unused]] std::string_view name) {
 #ifdef SIGRTMIN
   if (name == "SIGRTMIN") return SIGRTMIN;
   if (name == "SIGRTMAX") return SIGRTMAX;

@@ -142,8 +142,8 @@ class Subreaper {
 
   /// Has a signal sent to the command.
   void send(int signal) const noexcept {
-    if (signal <= 0 || signal >= NSIG) return;
     const auto number = static_cast<unsigned char>(signal);
+    if (signal <= 0 || signal != number) return;
     ::send(socket_.get(), &number, sizeof number, quiet_send_flags);
   }
 
