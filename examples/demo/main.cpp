@@ -58,13 +58,13 @@ pk::Expected<std::uint16_t> free_port() {
   return server->port();
 }
 
-pk::Expected<pk::GroupPlan> load_pod(const fs::path& pid_file) {
+pk::Expected<pk::GroupPlan> load_pod(const fs::path& program, const fs::path& pid_file) {
   const auto port = free_port();
   if (!port) return port.error();
   // The kubelet expands nothing in a hook's command; `ExpansionScope::all` does.
   auto manifest = pk::manifest::load(pod, {.expansion_scope = pk::manifest::ExpansionScope::all,
                                            .env = {
-                                               {"DEMO", fs::read_symlink("/proc/self/exe")},
+                                               {"DEMO", program},
                                                {"PID_FILE", pid_file},
                                                {"PORT", std::to_string(*port)},
                                            }});
@@ -76,10 +76,8 @@ pk::Expected<pk::GroupPlan> load_pod(const fs::path& pid_file) {
 /// Runs the pod, and steps in when the story calls for it.
 class Director {
  public:
-  explicit Director(fs::path pid_file) : pid_file_(std::move(pid_file)) {}
-
-  pk::Expected<void> run() {
-    auto plan = load_pod(pid_file_);
+  pk::Expected<void> run(const fs::path& program, const fs::path& pid_file) {
+    auto plan = load_pod(program, pid_file);
     if (!plan) return plan.error();
     if (auto started = group_.start(std::move(*plan)); !started) return started;
 
@@ -108,7 +106,6 @@ class Director {
     }
   }
 
-  fs::path pid_file_;
   demo::Story story_;
   asio::io_context io_;
   pk::WorkloadGroup group_{
@@ -117,14 +114,14 @@ class Director {
        .on_line = [this](const pk::OutputLine& line) { story_.on_line(line); }}};
 };
 
-int play() {
+int play(const fs::path& program) {
   std::string directory = fs::temp_directory_path() / "probekit-demo-XXXXXX";
   if (::mkdtemp(directory.data()) == nullptr) {
     std::cerr << "probekit-demo: cannot make a directory like " << directory << '\n';
     return 1;
   }
   std::cout << "Supervising this pod as the kubelet would, with no cluster:\n\n" << pod << '\n';
-  const pk::Expected<void> played = Director{fs::path{directory} / "pid"}.run();
+  const pk::Expected<void> played = Director{}.run(program, fs::path{directory} / "pid");
   fs::remove_all(directory);
   if (!played) {
     std::cerr << "probekit-demo: " << played.error() << '\n';
@@ -138,7 +135,7 @@ int play() {
 
 int main(int argc, char** argv) {
   const std::vector<std::string> args(argv + 1, argv + argc);
-  if (args.empty()) return play();
+  if (args.empty()) return play(argv[0]);
   // The manifest's own commands.
   if (args.size() == 3 && args[0] == "serve") {
     const auto port = std::strtoul(args[2].c_str(), nullptr, 10);
