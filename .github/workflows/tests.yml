@@ -11,6 +11,7 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0 # Tests make containers.
       - run: tests/run
 
   alpine:
@@ -18,7 +19,7 @@ jobs:
     timeout-minutes: 60
     container:
       image: alpine:3
-      options: --init # The tests need orphans to be reaped.
+      options: --init --privileged # The tests need orphans to be reaped, and make containers.
     steps:
       - uses: actions/checkout@v5
       - run: apk add bash && cmake/setup build tests | sh -e
@@ -31,4 +32,5 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: cmake/setup build tests | sh -e
-      - run: tests/run
+      - run: tests/run compatibility # The other tests' fixtures need Linux.
+      - run: examples/run
