@@ -8,7 +8,7 @@
 
 #include <probekit/command.hpp>
 #include <probekit/detail/async/asio.hpp>
-#include <probekit/detail/os/posix/owner_process.hpp>
+#include <probekit/detail/os/owner_process.hpp>
 #include <probekit/detail/util/config.hpp>
 
 namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include <probekit/detail/os/posix/signals.hpp>
+#include <probekit/detail/os/signals.hpp>
 #include <probekit/detail/util/text.hpp>
 #include <probekit/error.hpp>
 
@@ -18,7 +18,7 @@ namespace probekit {
     number =
         detail::manifest::signal_number((text.starts_with("SIG") ? "" : "SIG") + std::string{text});
   }
-  if (number && *number > 0 && *number < NSIG) return *number;
+  if (number && *number > 0 && *number < detail::signal_limit) return *number;
   return Error{detail::quote(text) + " is not a signal, such as SIGHUP"};
 }
 

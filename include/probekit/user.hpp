@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include <probekit/detail/os/posix/users.hpp>
+#include <probekit/detail/os/users.hpp>
 #include <probekit/detail/util/text.hpp>
 #include <probekit/error.hpp>
 #include <probekit/target.hpp>

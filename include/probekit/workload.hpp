@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <probekit/command.hpp>
+#include <probekit/detail/os/signals.hpp>
 #include <probekit/duration.hpp>
 #include <probekit/error.hpp>
 #include <probekit/lifecycle.hpp>
@@ -67,9 +68,9 @@ struct StopOptions {
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 inline std::string signal_fault(std::string_view field, int signal) {
-  if (signal > 0 && signal < NSIG) return {};
-  return std::string{field} + " must be a signal from 1 to " + std::to_string(NSIG - 1) + ", not " +
-         std::to_string(signal);
+  if (signal > 0 && signal < signal_limit) return {};
+  return std::string{field} + " must be a signal from 1 to " + std::to_string(signal_limit - 1) +
+         ", not " + std::to_string(signal);
 }
 
 inline std::string floor_fault(std::string_view field, Duration value, Duration least) {

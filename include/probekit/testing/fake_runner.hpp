@@ -9,6 +9,7 @@
 
 #include <probekit/command.hpp>
 #include <probekit/detail/async/asio.hpp>
+#include <probekit/detail/os/signals.hpp>
 #include <probekit/duration.hpp>
 #include <probekit/timer.hpp>
 
@@ -83,7 +84,7 @@ class FakeProcess {
   void receive(int signal) const {
     if (!running()) return;
     state_->signals.push_back(signal);
-    if (signal == SIGKILL) end({.code = 128 + signal, .signal = signal});
+    if (signal == detail::kill_signal) end({.code = 128 + signal, .signal = signal});
   }
 
   std::shared_ptr<State> state_;

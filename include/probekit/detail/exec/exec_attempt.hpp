@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <csignal>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -11,8 +10,9 @@
 #include <vector>
 
 #include <probekit/command.hpp>
-#include <probekit/detail/process/interpreter.hpp>
+#include <probekit/detail/os/signals.hpp>
 #include <probekit/detail/settings/redaction.hpp>
+#include <probekit/detail/util/line_ends.hpp>
 #include <probekit/detail/util/on_unwind.hpp>
 #include <probekit/detail/util/text.hpp>
 #include <probekit/match.hpp>
@@ -117,7 +117,7 @@ class ExecAttempt {
   }
 
   void kill() {
-    if (const SendSignal signal = std::exchange(signal_, nullptr)) signal(SIGKILL);
+    if (const SendSignal signal = std::exchange(signal_, nullptr)) signal(kill_signal);
   }
 
   /// Where the joined output may break off in the middle of a secret.

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include <probekit/detail/async/post.hpp>
+#include <probekit/detail/os/commands.hpp>
 #include <probekit/detail/os/processes.hpp>
-#include <probekit/detail/process/child_process.hpp>
 #include <probekit/namespaces.hpp>
 
 namespace probekit::detail {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include <probekit/detail/os/posix/users.hpp>
+#include <probekit/detail/os/users.hpp>
 #include <probekit/detail/util/text.hpp>
 #include <probekit/error.hpp>
 #include <probekit/manifest_container.hpp>

@@ -15,7 +15,7 @@
 #include <probekit/detail/manifest/search.hpp>
 #include <probekit/detail/manifest/spec.hpp>
 #include <probekit/detail/manifest/spelling.hpp>
-#include <probekit/detail/os/posix/signals.hpp>
+#include <probekit/detail/os/signals.hpp>
 #include <probekit/detail/yaml/field.hpp>
 
 namespace probekit::detail::manifest {

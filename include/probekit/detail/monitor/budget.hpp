@@ -7,7 +7,6 @@
 #include <cstdint>
 
 #include <probekit/detail/monitor/wait_queue.hpp>
-#include <probekit/detail/os/posix/spare_processes.hpp>
 #include <probekit/detail/os/processes.hpp>
 #include <probekit/detail/os/resource_usage.hpp>
 #include <probekit/duration.hpp>

@@ -9,8 +9,8 @@
 #include <probekit/detail/monitor/engine.hpp>
 #include <probekit/detail/monitor/handover.hpp>
 #include <probekit/detail/os/calls.hpp>
+#include <probekit/detail/os/owner_process.hpp>
 #include <probekit/detail/os/posix/context_thread.hpp>
-#include <probekit/detail/os/posix/owner_process.hpp>
 #include <probekit/monitor_thread.hpp>
 
 namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {

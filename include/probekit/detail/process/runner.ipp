@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <utility>
 
-#include <probekit/detail/process/child_process.hpp>
+#include <probekit/detail/os/commands.hpp>
 #include <probekit/runner.hpp>
 
 namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {

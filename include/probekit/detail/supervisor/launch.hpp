@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <probekit/command.hpp>
+#include <probekit/detail/os/paths.hpp>
 #include <probekit/detail/settings/make_command.hpp>
 #include <probekit/error.hpp>
 #include <probekit/monitor_events.hpp>
@@ -19,7 +20,7 @@ namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 inline std::string name_of(const Workload& workload) {
   if (!workload.target.name.empty() || workload.command.empty()) return workload.target.name;
   const std::string path = Substitution{workload.target}.shown(workload.command.front());
-  std::string name = path.substr(path.rfind('/') + 1);
+  std::string name = path.substr(path.find_last_of(path_separators) + 1);
   return name.empty() ? "workload" : std::move(name);
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <csignal>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -11,6 +10,7 @@
 #include <probekit/command.hpp>
 #include <probekit/detail/async/asio.hpp>
 #include <probekit/detail/attempt/driver.hpp>
+#include <probekit/detail/os/signals.hpp>
 #include <probekit/detail/supervisor/callbacks.hpp>
 #include <probekit/detail/supervisor/supervision.hpp>
 #include <probekit/detail/supervisor/wording.hpp>
@@ -82,7 +82,7 @@ class SupervisorImpl : public std::enable_shared_from_this<SupervisorImpl> {
   /// The supervisor is going. The runner reaps the process; nobody hears of it.
   void abandon() {
     ++run_;
-    send(SIGKILL);
+    send(kill_signal);
     callbacks_->last_exit = cancelled_exit();
     cancel_hook();
     monitor_->remove(wording_.name());
@@ -157,7 +157,7 @@ class SupervisorImpl : public std::enable_shared_from_this<SupervisorImpl> {
       case Order::send_stop_signal:
         return send(state_.stop_signal());
       case Order::send_kill:
-        return send(SIGKILL);
+        return send(kill_signal);
     }
   }
 

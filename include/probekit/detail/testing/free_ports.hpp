@@ -24,7 +24,7 @@ class FreePorts {
     const unsigned start = std::random_device{}() % count;
     for (unsigned i = 0; i < count; ++i) {
       const auto port = static_cast<std::uint16_t>(first + (start + i) % count);
-      Descriptor claim;
+      PortClaim claim;
       int error = claim_port(port, claim);
       if (error == 0) error = try_bind("0.0.0.0", port);
       // Any other error means that there is no IPv6.
@@ -51,7 +51,7 @@ class FreePorts {
     return error != 0 ? error : reuse_address(socket.get());
   }
 
-  std::vector<Descriptor> claims_;
+  std::vector<PortClaim> claims_;
 };
 
 }  // namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE

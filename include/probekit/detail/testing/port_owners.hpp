@@ -15,7 +15,7 @@
 #include <probekit/detail/net/route.hpp>
 #include <probekit/detail/os/listeners.hpp>
 #include <probekit/detail/os/posix/binding.hpp>
-#include <probekit/detail/os/posix/descendants.hpp>
+#include <probekit/detail/os/services.hpp>
 #include <probekit/detail/util/text.hpp>
 #include <probekit/strategy.hpp>
 #include <probekit/target.hpp>

@@ -11,8 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include <probekit/detail/os/posix/subreaper.hpp>
-#include <probekit/detail/os/posix/temp_dir.hpp>
+#include <probekit/detail/os/services.hpp>
 #include <probekit/detail/supervisor/launch.hpp>
 #include <probekit/detail/supervisor/restart_rules.hpp>
 #include <probekit/detail/testing/free_ports.hpp>

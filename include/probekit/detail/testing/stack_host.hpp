@@ -1,7 +1,6 @@
 #pragma once
 
 #include <condition_variable>
-#include <csignal>
 #include <deque>
 #include <functional>
 #include <memory>
@@ -12,8 +11,9 @@
 
 #include <probekit/detail/async/asio.hpp>
 #include <probekit/detail/attempt/blocking.hpp>
-#include <probekit/detail/os/posix/descendants.hpp>
-#include <probekit/detail/os/posix/owner_process.hpp>
+#include <probekit/detail/os/owner_process.hpp>
+#include <probekit/detail/os/services.hpp>
+#include <probekit/detail/os/signals.hpp>
 #include <probekit/detail/testing/service_state.hpp>
 #include <probekit/detail/testing/stack_run.hpp>
 #include <probekit/detail/util/scope_exit.hpp>
@@ -65,7 +65,7 @@ class StackHost {
     const Expected<ServiceProcess> process = state.process();
     if (!process) return process.error();
     state.set_paused(true);
-    if (process->subreaper == 0) return send(state, SIGSTOP);
+    if (process->subreaper == 0) return send(state, pause_signal);
     if (pause_descendants(process->subreaper)) return {};
     return Error{"some processes of " + state.name() + " could not be paused"};
   }
@@ -74,7 +74,7 @@ class StackHost {
     const Expected<ServiceProcess> process = state.process();
     if (!process) return process.error();
     state.set_paused(false);
-    if (process->subreaper == 0) return send(state, SIGCONT);
+    if (process->subreaper == 0) return send(state, resume_signal);
     resume_descendants(process->subreaper);
     return {};
   }

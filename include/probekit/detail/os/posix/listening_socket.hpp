@@ -9,7 +9,12 @@
 #include <string>
 #include <string_view>
 
+#include <probekit/detail/os/posix/descriptor.hpp>
+
 namespace probekit::detail {
+
+/// What `claim_port` holds.
+using PortClaim = Descriptor;
 
 struct ListeningSocket {
   /// An IP address in its shortest form, or a Unix socket's path.

@@ -8,6 +8,16 @@
 
 #include <probekit/detail/util/text.hpp>
 
+namespace probekit::detail {
+
+inline constexpr int kill_signal = SIGKILL;
+inline constexpr int pause_signal = SIGSTOP;
+inline constexpr int resume_signal = SIGCONT;
+/// One more than the highest signal.
+inline constexpr int signal_limit = NSIG;
+
+}  // namespace probekit::detail
+
 namespace probekit::detail::manifest {
 
 /// `SIGRTMIN` to `SIGRTMIN+15`, and `SIGRTMAX-14` to `SIGRTMAX`.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cerrno>
 #include <span>
 #include <string>
@@ -9,18 +8,15 @@
 #include <vector>
 
 #include <probekit/command.hpp>
+#include <probekit/detail/os/command_faults.hpp>
+#include <probekit/detail/os/posix/command/interpreter.hpp>
 #include <probekit/detail/os/posix/descriptor.hpp>
 #include <probekit/detail/os/posix/programs.hpp>
 #include <probekit/detail/os/posix/spawn.hpp>
 #include <probekit/detail/os/posix/subreaper.hpp>
-#include <probekit/detail/process/interpreter.hpp>
 #include <probekit/error.hpp>
 
 namespace probekit::detail {
-
-inline Exit cannot_start(std::string cause) {
-  return {.error = Reason::cannot_start, .message = std::move(cause)};
-}
 
 /// Whose fault an errno from starting a command is.
 inline Exit start_fault(int error) {
@@ -106,22 +102,6 @@ inline Expected<std::string, Exit> find_program(const Command& command, std::str
     if (is_shortage(error)) return start_fault(error);
   }
   return cannot_start(std::string{not_in_path});
-}
-
-/// Refuses what `exec` would silently cut short or read as something else.
-inline Expected<void, Exit> check_representable(const Command& command) {
-  const auto has_nul = [](const std::string& text) { return text.find('\0') != std::string::npos; };
-  if (command.argv.empty()) return cannot_start("the command is empty");
-  if (std::any_of(command.argv.begin(), command.argv.end(), has_nul) ||
-      has_nul(command.working_directory)) {
-    return cannot_start("an argument or the working directory holds a NUL byte");
-  }
-  for (const auto& [name, value] : command.env) {
-    if (name.empty() || name.find('=') != std::string::npos || has_nul(name) || has_nul(value)) {
-      return cannot_start("variable " + quote(name) + " cannot be put in an environment");
-    }
-  }
-  return {};
 }
 
 /// Starts the command, under `subreaper` if there is one. Gives the id of our child.

@@ -4,10 +4,10 @@
 #include <utility>
 
 #include <probekit/command.hpp>
+#include <probekit/detail/os/posix/command/spawn.hpp>
 #include <probekit/detail/os/posix/descriptor.hpp>
 #include <probekit/detail/os/posix/pipe.hpp>
 #include <probekit/detail/os/posix/thread.hpp>
-#include <probekit/detail/process/spawn.hpp>
 
 namespace probekit::detail {
 

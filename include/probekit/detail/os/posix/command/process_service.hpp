@@ -6,7 +6,7 @@
 #include <optional>
 
 #include <probekit/detail/async/asio.hpp>
-#include <probekit/detail/process/session_killer.hpp>
+#include <probekit/detail/os/posix/command/session_killer.hpp>
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 

@@ -15,13 +15,13 @@
 #include <probekit/detail/async/asio.hpp>
 #include <probekit/detail/async/post.hpp>
 #include <probekit/detail/os/calls.hpp>
+#include <probekit/detail/os/posix/command/discarding.hpp>
+#include <probekit/detail/os/posix/command/process_service.hpp>
+#include <probekit/detail/os/posix/command/process_tree.hpp>
+#include <probekit/detail/os/posix/command/spawn.hpp>
 #include <probekit/detail/os/posix/pipe.hpp>
 #include <probekit/detail/os/posix/pollable.hpp>
 #include <probekit/detail/os/posix/users.hpp>
-#include <probekit/detail/process/discarding.hpp>
-#include <probekit/detail/process/process_service.hpp>
-#include <probekit/detail/process/process_tree.hpp>
-#include <probekit/detail/process/spawn.hpp>
 #include <probekit/detail/util/on_unwind.hpp>
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {

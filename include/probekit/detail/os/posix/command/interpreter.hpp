@@ -9,12 +9,10 @@
 #include <string>
 #include <string_view>
 
+#include <probekit/detail/util/line_ends.hpp>
 #include <probekit/detail/util/text.hpp>
 
 namespace probekit::detail {
-
-inline constexpr std::string_view crlf_advice =
-    "the script has Windows line ends (CRLF); save it with LF";
 
 /// What `program` lacks, after `exec` has not found something. None if it cannot be read.
 inline std::optional<std::string> missing_interpreter(const std::string& program) {
@@ -32,16 +30,6 @@ inline std::optional<std::string> missing_interpreter(const std::string& program
   const std::string cause = "its interpreter " + quote(interpreter) + " was not found";
   return interpreter.find('\r') == std::string_view::npos ? cause
                                                           : concat({cause, ": ", crlf_advice});
-}
-
-/// Whether a command ended as `#!/usr/bin/env NAME` does when NAME ends in a carriage return. Such
-/// a script does start, so only the words of `env`, GNU's or BusyBox's, can tell.
-inline bool is_env_given_crlf(int exit_code, std::string_view output) {
-  const std::string_view line = output.substr(0, output.find('\n'));
-  const auto has = [line](std::string_view part) {
-    return line.find(part) != std::string_view::npos;
-  };
-  return exit_code == 127 && has("env: ") && (has("\\r") || has("\r'"));
 }
 
 }  // namespace probekit::detail

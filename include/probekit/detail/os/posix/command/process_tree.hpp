@@ -6,11 +6,11 @@
 #include <utility>
 
 #include <probekit/command.hpp>
+#include <probekit/detail/os/posix/command/session_killer.hpp>
+#include <probekit/detail/os/posix/command/spawn.hpp>
 #include <probekit/detail/os/posix/process.hpp>
 #include <probekit/detail/os/posix/reap_killed.hpp>
 #include <probekit/detail/os/posix/subreaper.hpp>
-#include <probekit/detail/process/session_killer.hpp>
-#include <probekit/detail/process/spawn.hpp>
 #include <probekit/error.hpp>
 
 namespace probekit::detail {
