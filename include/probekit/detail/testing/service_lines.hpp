@@ -43,11 +43,8 @@ class ServiceLines {
   std::size_t dropped_ = 0;
 };
 
-/// The port that follows `lead` in `line`: a number, or the one in an address or a URL.
-inline std::optional<std::uint16_t> port_after(std::string_view lead, std::string_view line) {
-  const std::size_t found = line.find(lead);
-  if (found == std::string_view::npos) return std::nullopt;
-  std::string_view word = line.substr(found + lead.size());
+/// The port that `word` begins with: a number, or the one in an address or a URL.
+inline std::optional<std::uint16_t> leading_port(std::string_view word) {
   word.remove_prefix(std::min(word.find_first_not_of(" \t\"'=:"), word.size()));
   word = word.substr(0, word.find_first_of(" \t,"));
   if (const std::size_t bracket = word.find("]:"); bracket != std::string_view::npos) {
@@ -63,6 +60,14 @@ inline std::optional<std::uint16_t> port_after(std::string_view lead, std::strin
   const bool is_address = end != std::string_view::npos && word[end] == '.';
   const auto port = parse_number<std::uint16_t>(word.substr(0, end));
   return is_address || port == 0 ? std::nullopt : port;
+}
+
+/// The first port that follows `lead` in `line`.
+inline std::optional<std::uint16_t> port_after(std::string_view lead, std::string_view line) {
+  for (std::size_t at = 0; (at = line.find(lead, at)) != std::string_view::npos; ++at) {
+    if (const auto port = leading_port(line.substr(at + lead.size()))) return port;
+  }
+  return std::nullopt;
 }
 
 }  // namespace probekit::detail
