@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -57,8 +58,10 @@ struct Command {
   std::optional<User> user{};
   /// Let it read the agent's standard input. Default: it reads /dev/null.
   bool inherit_stdin = false;
-  /// For the library's own use. A runner that wraps another passes the whole `Command` on.
-  detail::Containment* containment = nullptr;
+  /// An opaque link to the `testing::Service` that asks, if one does. With it `DefaultRunner` lets
+  /// the service find and pause all that the command starts, so a runner that wraps it should
+  /// change a copy of the `Command` rather than build a new one. A copy may outlive the service.
+  std::weak_ptr<detail::Containment> containment{};
 };
 
 /// How a command ended, or why there is no telling.

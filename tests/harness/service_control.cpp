@@ -238,3 +238,14 @@ TEST_CASE("a pause reaches other sessions, and a paused service still ends clean
   }
   CHECK(std::filesystem::exists(dir / "clean"));
 }
+
+TEST_CASE("a runner's copy of the command may outlive the service", "[threads]") {
+  const FakeRunner runner;
+  pk::Command copy;
+  {
+    const Service service{{.command = {"server"}, .termination_grace = 0s}, runner};
+    copy = runner.processes().front().command();
+    CHECK_FALSE(copy.containment.expired());
+  }
+  CHECK(copy.containment.expired());
+}

@@ -46,12 +46,12 @@ ServiceOptions redis_on(std::uint16_t port, const std::string& prelude) {
   return options;
 }
 
-/// Lets a service past `wait` at the third answer, however slow the machine is.
-struct ThreeAnswers {
+/// Lets a service past `wait` at the first answer, however slow the machine is.
+struct FirstAnswer {
   ServiceOptions operator()(ServiceOptions options) const {
     options.target.working_directory = dir.path();
-    options.polling.on_attempt = [this, answers = 0](const pk::WaitProgress& progress) mutable {
-      if (progress.result && ++answers == 3) dir.write("go", "");
+    options.polling.on_attempt = [this](const pk::WaitProgress& progress) {
+      if (progress.result) dir.write("go", "");
     };
     return options;
   }
@@ -65,10 +65,9 @@ struct ThreeAnswers {
 TEST_CASE("a second Redis on a taken port fails, with its own words", "[threads][linux]") {
   const Service first{redis_after("true")};
   REQUIRE_THAT(first.startup(), Passes());
-  const ThreeAnswers late;
+  const FirstAnswer late;
   const bool at_once = GENERATE(true, false);
-  ServiceOptions options =
-      late(redis_on(first.port("PORT"), at_once ? "true" : ThreeAnswers::wait));
+  ServiceOptions options = late(redis_on(first.port("PORT"), at_once ? "true" : FirstAnswer::wait));
   SECTION("by number") {}
   SECTION("by host name") { options.target.address = "localhost"; }
   SECTION("inside a combinator") {
@@ -83,29 +82,46 @@ TEST_CASE("a second Redis on a taken port fails, with its own words", "[threads]
   CHECK_THAT(second.startup().output, ContainsSubstring("Address already in use"));
 }
 
-TEST_CASE("a service that never binds does not pass on another's answer", "[threads][linux]") {
-  const support::TempDir dir;
-  std::string address = GENERATE(as<std::string>{}, "127.0.0.1", "::1", "");
-  if (address.empty()) address = dir / "socket";
-  const bool by_path = address.starts_with('/');
+TEST_CASE("a service does not pass on another's answer at a port of its own", "[threads][linux]") {
+  const std::string address = GENERATE("127.0.0.1", "::1");
   const support::Server other{"", {.address = address}};
-  const Service service{{.command = {"sleep", "600"},
-                         .ready = by_path ? pk::TcpSocket{.socket = {.unix_path = address}}
-                                          : pk::TcpSocket{.host = address, .port = other.port()},
+  const std::string port = std::to_string(other.port());
+  const Service service{{.command = {"sh", "-c", "echo port $0; exec sleep 600", port},
+                         .ready = pk::TcpSocket{.host = address, .port = "PORT"},
                          .ready_timeout = 0s,
-                         .polling = {.attempt_timeout = 1min}}};
+                         .polling = {.attempt_timeout = 1min},
+                         .logged_ports = {{"PORT", "port"}}}};
   CHECK_THAT(service.startup(), Fails(pk::Reason::timeout));
-  CHECK_THAT(service.startup().message,
-             ContainsSubstring((by_path ? address : ":" + std::to_string(other.port())) +
-                               " belongs to another process"));
+  CHECK_THAT(service.startup().message, ContainsSubstring(port + " belongs to another process"));
+}
+
+TEST_CASE("a worker is ready when its database answers", "[threads][linux]") {
+  const support::TempDir dir;
+  const support::Server database{"", {.address = dir / "socket"}};
+  const Service worker{{.command = {"sleep", "600"},
+                        .free_ports = {"METRICS"},
+                        .ready = pk::TcpSocket{.socket = {.unix_path = dir / "socket"}},
+                        .ready_timeout = 0s,
+                        .polling = {.attempt_timeout = 1min}}};
+  CHECK(worker.startup().status == pk::Status::success);
+  CHECK_THAT(worker.startup().message, ContainsSubstring("socket belongs to another process"));
+}
+
+TEST_CASE("a job that ends well after its database answered was ready", "[threads]") {
+  const support::Server database{""};
+  const FirstAnswer late;
+  const Service job{late({.command = {"sh", "-c", std::string{FirstAnswer::wait} + "; sleep 0.2"},
+                          .ready = pk::TcpSocket{.port = database.port()}})};
+  CHECK_THAT(job.startup(), Passes());
+  CHECK(job.wait()->code == 0);
 }
 
 TEST_CASE("a port that another takes after the start is not the service's either",
           "[threads][linux]") {
   const support::RefusingPort port;
   std::optional<support::Server> other;
-  const ThreeAnswers late;
-  ServiceOptions options = late(redis_on(port.port(), ThreeAnswers::wait));
+  const FirstAnswer late;
+  ServiceOptions options = late(redis_on(port.port(), FirstAnswer::wait));
   options.ready = pk::TcpSocket{.port = port.port()};
   options.polling.on_attempt = [&,
                                 count = options.polling.on_attempt](const pk::WaitProgress& seen) {
@@ -130,6 +146,12 @@ TEST_CASE("a service's own answer passes", "[threads]") {
   }
   const Service service{options};
   CHECK_THAT(service.startup(), Passes());
+}
+
+TEST_CASE("a logged port is found though its text comes earlier in the line too", "[threads]") {
+  const Service service{{.command = {"sh", "-c", "echo transport tcp, port 8080; exec sleep 600"},
+                         .logged_ports = {{"PORT", "port"}}}};
+  CHECK(service.port("PORT") == 8080);
 }
 
 TEST_CASE("no two services get the same free port, though neither has bound it", "[threads]") {

@@ -23,8 +23,9 @@ struct ServiceOptions {
   std::vector<std::string> command{};
   /// Each of these gets a free TCP port, which becomes a named port and a variable of that name.
   std::vector<std::string> free_ports{};
-  /// Polled until it passes, which it does not on the answer of another process. Default: none, so
-  /// that the service is ready once it has started.
+  /// Polled until it passes. Another process's answer never counts at a free or logged port, and
+  /// elsewhere only if the service does not fail within 5 s. Default: none, so that the service is
+  /// ready once it has started.
   ProbeHandler ready{};
   /// How long to poll; default 30 s. Zero makes one attempt. Unless it is zero, it also limits each
   /// set-up command, and the wait for `ready_line` and `logged_ports`.

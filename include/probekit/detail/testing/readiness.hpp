@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -41,8 +44,11 @@ class Readiness : public std::enable_shared_from_this<Readiness> {
     if (options.ready) owners_.emplace();
   }
 
-  /// True if there is nothing to wait for.
-  bool is_met() const noexcept { return has_all_lines() && !options_->ready; }
+  /// Whether a run that ends now, in this way, has been ready.
+  bool is_met_at(const Exit& exit) const noexcept {
+    if (exit.error != Reason::none) return false;
+    return awaits_bind_failure_ ? exit.code == 0 : has_all_lines() && !options_->ready;
+  }
 
   /// `done` is called at most once, and may be called inside this call.
   void start(std::vector<std::string> command, int subreaper, std::function<void(Result)> done) {
@@ -71,6 +77,9 @@ class Readiness : public std::enable_shared_from_this<Readiness> {
   }
 
  private:
+  /// How long a server is given to find its port taken, and exit.
+  static constexpr std::chrono::seconds bind_failure_timeout{5};
+
   /// The readiness check, which says whom it asks as it is prepared.
   struct NotingCheck {
     const ProbeHandler* check;
@@ -100,20 +109,49 @@ class Readiness : public std::enable_shared_from_this<Readiness> {
     if (subreaper_ != 0) peers_ = peers_of(reach, command_, state_->target());
     other_ = owners_->find_other(peers_, subreaper_);
     waiter_->async_wait(options_->ready_timeout, [weak = weak_from_this()](Result result) {
-      if (const auto self = weak.lock()) self->finish(std::move(result));
+      if (const auto self = weak.lock()) self->end_polling(std::move(result));
     });
   }
 
-  /// No other process may have listened before the attempt, nor after it.
+  /// Whether the check asks at a port that is surely meant for the service.
+  bool asks_at_own_port() const {
+    const auto is_asked = [this](const std::string& name) {
+      const std::uint16_t port = state_->target().ports.at(name);
+      return std::any_of(peers_.begin(), peers_.end(),
+                         [port](const CheckedPeer& peer) { return peer.port == port; });
+    };
+    const auto& free = options_->free_ports;
+    const auto& logged = options_->logged_ports;
+    return std::any_of(free.begin(), free.end(), is_asked) ||
+           std::any_of(logged.begin(), logged.end(),
+                       [&](const auto& port) { return is_asked(port.first); });
+  }
+
+  /// At the service's own port, no other process may have listened before the attempt, nor after.
   bool passes(const Result& result) {
     const auto& until = options_->polling.until;
     const bool wanted = until ? until(result) : static_cast<bool>(result);
     const auto before = std::exchange(other_, owners_->find_other(peers_, subreaper_));
-    return wanted && !before && !other_;
+    return wanted && (other_ ? !asks_at_own_port() : !before);
+  }
+
+  /// A pass on another's answer may be a worker's, whose check asks its database, or that of a
+  /// server whose port is taken. Only the server's exit tells them apart.
+  void end_polling(Result result) {
+    if (!result || !other_) return finish(std::move(result));
+    awaits_bind_failure_ = true;
+    timer_.expires_after(bind_failure_timeout);
+    timer_.async_wait([weak = weak_from_this(), passed = std::move(result)](AsioErrorCode) {
+      if (const auto self = weak.lock()) self->finish(passed);
+    });
   }
 
   void finish(Result result) {
-    if (!result && other_) result.message += "; " + *other_ + " belongs to another process";
+    awaits_bind_failure_ = false;
+    if (other_) {
+      if (!result.message.empty()) result.message += "; ";
+      result.message += *other_ + " belongs to another process";
+    }
     if (!result) result = state_->with_output(std::move(result), " is not ready: ");
     std::exchange(done_, nullptr)(std::move(result));
   }
@@ -123,6 +161,7 @@ class Readiness : public std::enable_shared_from_this<Readiness> {
   ServiceState* state_;
   decltype(testing::ServiceOptions::logged_ports) unread_ports_;
   bool awaits_line_;
+  bool awaits_bind_failure_ = false;
   Timer timer_;
   std::optional<PortOwners> owners_;
   std::optional<Waiter> waiter_;

@@ -73,9 +73,9 @@ class ServiceDriver {
       if (auto expanded = expand(target_.working_directory, dir)) {
         target_.working_directory = std::move(*expanded);
       }
-      containment_.held = dir_.descriptor();
-      containment_.stop_signal = options_->stop_signal;
-      containment_.grace =
+      containment_->held = dir_.descriptor();
+      containment_->stop_signal = options_->stop_signal;
+      containment_->grace =
           std::min<Duration>(options_->termination_grace, std::chrono::seconds{30});
     }
     state_->set_target(target_);
@@ -105,10 +105,10 @@ class ServiceDriver {
       return {};
     }
     argv_ = command->argv;
-    containment_.subreaper = 0;
+    containment_->subreaper = 0;
     const auto on_start = [this, is_setup](int pid) {
-      if (containment_.subreaper != 0) dir_.clean_up_after(pid);
-      if (!is_setup) state_->set_process({pid, containment_.subreaper});
+      if (containment_->subreaper != 0) dir_.clean_up_after(pid);
+      if (!is_setup) state_->set_process({pid, containment_->subreaper});
     };
     const auto on_output = [this](OutputStream stream, std::string_view text) {
       take_output(stream, text);
@@ -116,7 +116,7 @@ class ServiceDriver {
     SendSignal send = runner(executor_, *command, {on_output, on_exit, on_start});
     // A runner of the user's may have kept `on_start` from us.
     if (const auto process = state_->process(); process && !is_setup) {
-      state_->set_process({process->pid, containment_.subreaper});
+      state_->set_process({process->pid, containment_->subreaper});
     }
     return send;
   }
@@ -125,7 +125,7 @@ class ServiceDriver {
   /// time the hook never ends: its failure would kill a process that the test may want to look at.
   void await_readiness(const Attempt& attempt) {
     if (!readiness_) return;
-    readiness_->start(argv_, containment_.subreaper, [this, attempt](const Result& result) {
+    readiness_->start(argv_, containment_->subreaper, [this, attempt](const Result& result) {
       settle(result);
       if (result) attempt.finish(Result::success());
     });
@@ -158,7 +158,7 @@ class ServiceDriver {
     Expected<Command> command = command_of(service_workload(*options_, argv, std::move(target)));
     if (!command) return command;
     command->target_name = state_->name();
-    command->containment = &containment_;
+    command->containment = containment_;
     return command;
   }
 
@@ -198,8 +198,7 @@ class ServiceDriver {
       splitter.close();
       take_lines(splitter);
     }
-    const bool was_ready =
-        std::exchange(readiness_, nullptr)->is_met() && exit.error == Reason::none;
+    const bool was_ready = std::exchange(readiness_, nullptr)->is_met_at(exit);
     if (exit.error != Reason::none && exit.code == 0) exit.code = start_error_code;
     state_->end_run(exit);
     if (was_ready) state_->settle(Result::success());
@@ -236,7 +235,7 @@ class ServiceDriver {
   Target target_;
   FreePorts ports_;
   TempDir dir_;
-  Containment containment_;
+  std::shared_ptr<Containment> containment_ = std::make_shared<Containment>();
   Timer setup_timer_;
   std::vector<std::string> argv_;
   std::array<LineSplitter, 2> splitters_;

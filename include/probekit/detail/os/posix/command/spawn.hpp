@@ -134,8 +134,9 @@ inline Expected<ProcessId, Exit> spawn_command(const Command& command,
                        .settings = settings,
                        .user = user,
                        .candidates = candidates};
-  const Spawned child =
-      subreaper != nullptr ? subreaper->spawn(plan, command.containment) : spawn_process(plan);
+  const Spawned child = subreaper != nullptr
+                            ? subreaper->spawn(plan, command.containment.lock().get())
+                            : spawn_process(plan);
   if (child.error == 0) return child.pid;
   if (child.failed_step == SpawnStep::enter_namespaces) return cannot_enter(child.error);
   if (child.failed_step == SpawnStep::change_directory && !is_shortage(child.error)) {
