@@ -10,6 +10,7 @@
 #elif defined(PROBEKIT_OS_LINUX_CALLS)
 #include <probekit/detail/os/linux/child.hpp>
 #include <probekit/detail/os/linux/credentials.hpp>
+#include <probekit/detail/os/linux/namespace_socket.hpp>
 #include <probekit/detail/os/linux/namespaces.hpp>
 #include <probekit/detail/os/linux/orphans.hpp>
 #include <probekit/detail/os/linux/process_table.hpp>
