@@ -131,12 +131,6 @@ std::vector<FlagGroup> general_flags() {
        [](Options& o, Value) { o.watch.reload = true; }},
       {"--already-running", "Skip initial delays, and spread attempts over the period",
        [](Options& o, Value) { o.already_running = true; }},
-      {"--keep-alive", "Keep HTTP and gRPC connections between attempts",
-       [](Options& o, Value) { o.keep_alive.wanted = true; }},
-      {"--grpc-watch", "Also hear of gRPC changes at once, through Health/Watch",
-       [](Options& o, Value) { o.keep_alive.grpc_watch = true; }},
-      {"--max-connection-age DURATION", "Replace a kept connection by this age (default: 5m)",
-       [](Options& o, Value v) { o.keep_alive.max_age = read_interval(v); }},
       {"--max-in-flight N", "Most attempts at once (default: what fits; 0: no cap)",
        set_max_in_flight}}},
     {"Options", verb::run, sort::any, {
@@ -158,6 +152,16 @@ std::vector<FlagGroup> general_flags() {
     {"Options", verb::check | over_time, sort::any, {
       {"--errors-as-failures", "Fail on an unknown port, unstartable command or broken body",
        [](Options& o, Value) { o.errors_as_failures = true; }}}},
+
+    {"Kept connections", verb::watch,
+     sort::manifest | sort::http | sort::https | sort::grpc | sort::redis, {
+      {"--keep-alive", "Keep HTTP, gRPC and Redis connections between attempts",
+       [](Options& o, Value) { o.keep_alive.wanted = true; }},
+      {"--max-connection-age DURATION", "Replace a kept connection by this age (default: 5m)",
+       [](Options& o, Value v) { o.keep_alive.max_age = read_interval(v); }}}},
+    {"Kept connections", verb::watch, sort::manifest | sort::grpc, {
+      {"--grpc-watch", "Also hear of gRPC changes at once, through Health/Watch",
+       [](Options& o, Value) { o.keep_alive.grpc_watch = true; }}}},
 
     {"Any URL, and --shell", verb::watch, sort::any & ~sort::manifest, {
       {"--interval DURATION", "Time from one attempt's start to the next (default: 1s)",

@@ -55,6 +55,8 @@ TEST_CASE("watch refuses flags that would do nothing") {
   for (const auto& [arguments, cause] : std::vector<std::pair<Words, std::string>>{
            {{}, "at least one of"},
            {{"-f", file, "--interval", "1"}, "--interval does not apply"},
+           {{"--shell", "true", "--keep-alive"}, "--keep-alive does not apply"},
+           {{"--shell", "true", "--grpc-watch"}, "it is for -f FILE, grpc://"},
            {{"--shell", "true", "--reload"}, "--reload needs"},
            {{"-f", "-", "--reload"}, "standard input is not a regular file"},
            {{"-f", dir / "none.yaml", "--reload"}, "none.yaml"}}) {

@@ -154,3 +154,19 @@ TEST_CASE("watch --keep-alive makes its attempts on one connection") {
   const Agent pointless{"watch", manifest, {"--max-connection-age", "1m"}};
   CHECK(pointless.wait() == 2);
 }
+
+TEST_CASE("watch --keep-alive keeps the connection of a URL") {
+  support::Server server{[&](support::Connection& connection) {
+    while (!connection.read(std::string_view{"*1\r\n$4\r\nPING\r\n"}.size()).empty()) {
+      server.record(std::to_string(connection.index()));
+      connection.send("+PONG\r\n");
+    }
+  }};
+  const std::string url = "redis://127.0.0.1:" + std::to_string(server.port());
+  const Agent agent{"watch",
+                    pod("readinessProbe: {exec: {command: ['true']}}"),
+                    {url, "--keep-alive", "--interval", "5ms", "-t", "30s"}};
+  const Words connections = server.recorded(3);
+  CHECK(std::ranges::count(connections, "0") == std::ssize(connections));
+  CHECK(connections.size() >= 3);
+}
