@@ -238,6 +238,19 @@ TEST_CASE("a lost Watch is made again at once, unless it was new") {
   CHECK(rig.changes.back() == pk::Change::ready);
 }
 
+TEST_CASE("a server that dies under a Watch is found before the next tick") {
+  std::optional<HealthService> service{std::in_place, true};
+  Monitored rig;
+  start_watching(rig, *service);
+  rig.clock.advance(2s);
+  service.reset();
+  // The attempt dials again and again until its timeout, which is well before the next tick.
+  REQUIRE(rig.until([&] { return rig.monitor->status().in_flight == 1; }));
+  rig.clock.advance(2s);
+  CHECK(rig.next().status == pk::Status::failure);
+  CHECK(rig.changes.back() == pk::Change::not_ready);
+}
+
 TEST_CASE("a frozen server is found although its Watch is open") {
   HealthService service{true};
   Monitored rig;

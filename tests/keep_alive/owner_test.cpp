@@ -123,6 +123,7 @@ TEST_CASE("a monitor closes the connections of a probe that no longer runs") {
   SECTION("restarted") {
     has_work = rig.monitor->mark_restarted("app", pk::Start::already_running);
   }
+  SECTION("ejected") { has_work = static_cast<bool>(rig.monitor->eject("app", 1h)); }
   SECTION("replaced") {
     has_work = static_cast<bool>(
         rig.monitor->replace("app", {}, {.readiness = Monitored::probe(kept_get(server))}));

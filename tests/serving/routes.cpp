@@ -165,6 +165,8 @@ TEST_CASE("a monitor's targets are checks for as long as it has them") {
     clock.advance(3s);
     CHECK(answer(options, "/readyz?verbose") ==
           "200 [+]ping ok\n[+]Pod/a/db ok\nreadyz check passed\n");
+    REQUIRE(monitor.eject("Pod/a/db", 1s));
+    CHECK(answer(options, "/readyz/Pod/a/db") == error + "ejected\n");
     script.play({down});
     clock.advance(10s);
     CHECK(answer(options, "/livez/Pod/a/db") == error + "liveness probe failed: refused\n");

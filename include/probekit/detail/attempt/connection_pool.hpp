@@ -43,17 +43,15 @@ struct IdleConnections {
   std::atomic<std::size_t> count{0};
 };
 
-/// Why a watching connection wants an attempt before the next tick.
-enum class WatchEvent : std::uint8_t { changed, lost };
-
 /// The idle connections of one probe. Use and destroy it on the executor of its attempts.
 class ConnectionPool {
  public:
   /// Nothing waits on the connections of this one, so its context can run out of work.
   explicit ConnectionPool(const Executor& executor) : hook_(executor, [this] { clear(); }) {}
 
-  /// The connections of this one are read while they are idle.
-  ConnectionPool(const Executor& executor, IdleConnections& all, Callback<WatchEvent> listener)
+  /// The connections of this one are read while they are idle. `listener` is called when one that
+  /// watches has news, or is lost, and so wants an attempt before the next tick.
+  ConnectionPool(const Executor& executor, IdleConnections& all, Callback<> listener)
       : all_(&all), listener_(std::move(listener)), hook_(executor, [this] { clear(); }) {}
 
   ConnectionPool(const ConnectionPool&) = delete;
@@ -63,7 +61,7 @@ class ConnectionPool {
   bool listens() const noexcept { return all_ != nullptr; }
 
   /// The caller holds a reference for the length of the call.
-  void notify(WatchEvent event) const { listener_(event); }
+  void notify() const { listener_(); }
 
   void put(std::shared_ptr<PooledConnection> connection) { idle_.push_back(std::move(connection)); }
 
@@ -112,7 +110,7 @@ class ConnectionPool {
 
   std::vector<std::shared_ptr<PooledConnection>> idle_;
   IdleConnections* all_ = nullptr;
-  Callback<WatchEvent> listener_;
+  Callback<> listener_;
   ShutdownHook hook_;
 };
 

@@ -63,6 +63,7 @@ inline Expected<void> judge(const TargetSnapshot& target, Question question) {
     return probe_trouble(target, target.started ? ProbeKind::liveness : ProbeKind::startup,
                          "failed");
   }
+  if (target.ejected) return Error{"ejected"};
   if (target.started) return probe_trouble(target, ProbeKind::readiness, "does not pass");
   if (target.phase != Phase::running) return Error{"not started"};
   return probe_trouble(target, ProbeKind::startup, "has not passed");

@@ -177,13 +177,9 @@ class Engine : public std::enable_shared_from_this<Engine> {
     turn([&](Lock& held) { complete(held, attempt, std::move(result)); });
   }
 
-  void on_watch_event(const ProbeConnections& connections, WatchEvent event) {
+  void on_announcement(const ProbeConnections& connections) {
     turn([&](Lock& /*held*/) {
-      ScheduledProbe* const probe = connections.probe;
-      if (probe == nullptr) return;
-      if (event == WatchEvent::changed) return targets_.announce(*probe, now());
-      probe->worker.trigger(now());
-      targets_.reschedule(*probe);
+      if (connections.probe != nullptr) targets_.announce(*connections.probe, now());
     });
   }
 
@@ -192,9 +188,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
     if (!probe.connections) {
       auto made = std::make_unique<ProbeConnections>(ProbeConnections{.probe = &probe});
       made->pool = std::make_shared<ConnectionPool>(
-          executor_, idle_, [self = shared_from_this(), own = made.get()](WatchEvent event) {
-            self->on_watch_event(*own, event);
-          });
+          executor_, idle_,
+          [self = shared_from_this(), own = made.get()] { self->on_announcement(*own); });
       probe.connections = std::move(made);
     }
     probe.connections->pool->begin_attempt();

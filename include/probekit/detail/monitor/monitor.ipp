@@ -125,7 +125,8 @@ PROBEKIT_DECL Expected<void> Monitor::eject(std::string_view name, Duration leng
   bool has_probe = false;
   const bool found = change(name, [&](Entry& entry, TimePoint now) {
     has_probe = readiness_of(entry) != nullptr;
-    return has_probe ? entry.state.eject(now, now + length) : detail::monitoring::Changes{};
+    if (!has_probe) return detail::monitoring::Changes{};
+    return engine_->targets().eject(entry, now, now + length);
   });
   if (!found) return refuse(name, "there is no such target");
   if (!has_probe) return refuse(name, "it has no readiness probe to bring it back");

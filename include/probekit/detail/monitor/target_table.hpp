@@ -108,6 +108,13 @@ class TargetTable {
     return entry.state.start(how, now, how == Start::already_running ? next_spread() : 1.0);
   }
 
+  /// The target must have a readiness probe. A connection that it kept would sit unused, or have
+  /// its `Watch` start attempts.
+  Changes eject(Entry& entry, TimePoint now, TimePoint until) noexcept {
+    released_.add(readiness_of(entry)->connections);
+    return entry.state.eject(now, until);
+  }
+
   /// Brings the due queue, and the target's handles, up to date with its state.
   void reschedule(const Entry& entry) noexcept {
     publish(entry);
@@ -125,7 +132,7 @@ class TargetTable {
     if (probe.worker.is_stale()) has_stale_attempts_ = true;
   }
 
-  /// Puts a probe whose server has announced a change in line at once, with no slack.
+  /// Puts a probe in line at once, with no slack: its watch has told of a change, or is lost.
   void announce(ScheduledProbe& probe, TimePoint now) noexcept {
     probe.worker.announce(now);
     if (probe.is_linked() || probe.worker.due() > now) return;

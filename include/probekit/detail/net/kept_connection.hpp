@@ -119,10 +119,10 @@ class KeptConnection final : public PooledConnection,
         },
         [this] { evict(); });
     const TimePoint now = clock_->now();
-    if (has_change(now)) return pool->notify(WatchEvent::changed);
+    if (has_change(now)) return pool->notify();
     if (connection_) return;
     evict();
-    if (watches_ && now - made_ >= shortest_watch) pool->notify(WatchEvent::lost);
+    if (watches_ && now - made_ >= shortest_watch) pool->notify();
   }
 
   /// Reads once, and acts on it. False if there was nothing.
