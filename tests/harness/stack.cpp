@@ -141,3 +141,19 @@ TEST_CASE_METHOD(Scripts, "a stack that cannot work is refused", "[threads]") {
   CHECK_THAT(stack.startup(), IsUnknown(pk::Reason::invalid_setup));
   CHECK_THAT(stack.startup().message, ContainsSubstring(cause));
 }
+
+TEST_CASE("stopping a misspelt service is an error", "[threads]") {
+  Stack stack{{{.command = {"sleep", "600"}, .target = {.name = "db"}}}};
+  const pk::Expected<void> stopping = stack["bd"].stop();
+  REQUIRE_FALSE(stopping);
+  CHECK(stopping.error().message == "the stack has no service of that name");
+}
+
+TEST_CASE("a directory may not have the name of a port", "[threads]") {
+  ServiceOptions options{.command = {"sleep", "600"}, .temp_dir = "DB"};
+  SECTION("a free one") { options.free_ports = {"DB"}; }
+  SECTION("a logged one") { options.logged_ports = {{"DB", "port"}}; }
+  const Stack stack{{options}};
+  CHECK_THAT(stack.startup(), IsUnknown(pk::Reason::invalid_setup));
+  CHECK_THAT(stack.startup().message, ContainsSubstring("\"DB\" is also the name of a port"));
+}

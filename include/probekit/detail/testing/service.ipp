@@ -65,6 +65,7 @@ PROBEKIT_DECL Result Service::restart(const StopOptions& options) {
 
 PROBEKIT_DECL Expected<void> Service::stop(const StopOptions& options) {
   if (Expected<void> valid = validate(options); !valid) return valid;
+  if (state_ == &host_->no_such_service()) return Error{startup().message};
   state_->cancel_restart(Result::unknown(Reason::cancelled, state_->name() + " was stopped"));
   host_->undo_pause(*state_);
   host_->post([state = state_, options](WorkloadGroup& group) {

@@ -66,6 +66,11 @@ class ServiceDriver {
       target_.user = std::move(*user);
     }
     if (!options_->temp_dir.empty()) {
+      const std::string& name = options_->temp_dir;
+      if (target_.ports.contains(name) || options_->logged_ports.contains(name)) {
+        return Result::unknown(Reason::invalid_setup,
+                               "temp_dir " + quote(name) + " is also the name of a port");
+      }
       const Expected<void> made = dir_.create(target_.user);
       if (!made) return shortage("no temporary directory", made.error().message);
       target_.env.insert_or_assign(options_->temp_dir, dir_.path());
