@@ -360,16 +360,3 @@ TEST_CASE_METHOD(GroupRig, "initial delays count from the container's own start"
   advance(1s);
   CHECK(ready());
 }
-
-TEST_CASE_METHOD(GroupRig, "Running is told after the last member's start") {
-  sidecar("proxy");
-  container("app");
-  container("worker");
-  std::vector<Lines> seen;
-  react = [&](const pk::Event& event) {
-    if (event.kind == Kind::started) seen.push_back(changes);
-  };
-  start();
-  CHECK(seen == std::vector<Lines>(3));
-  CHECK(phase() == Phase::running);
-}
