@@ -6,10 +6,12 @@
 #include <utility>
 #include <vector>
 
+#include <probekit/detail/net/address.hpp>
 #include <probekit/detail/os/calls.hpp>
 #include <probekit/detail/os/listeners.hpp>
 #include <probekit/detail/os/posix/binding.hpp>
 #include <probekit/detail/os/posix/socket.hpp>
+#include <probekit/dialer.hpp>
 #include <probekit/error.hpp>
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
