@@ -3,6 +3,7 @@
 import abc
 import contextlib
 import json
+import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from servers import HTTP_PORTS, LANES, Servers, get
 PROBEKIT_COMMAND = BUILT / "probekit"
 HAPROXY_ROOT = ROOT / "build/deps/haproxy/usr"
 HAPROXY = HAPROXY_ROOT / "sbin/haproxy"
+BACKLOG = re.compile(" probekit (FallingBehind|CaughtUp): ")
 
 HAPROXY_CONFIGURATION = """
 global
@@ -82,14 +84,18 @@ class Checker(abc.ABC):
     def warm_up(self, load: Load, servers: Servers) -> None:
         """Called once every target passes."""
 
-    def count_passing(self, process: Process, log: Path) -> int:
+    def is_behind(self, lines: list[str]) -> bool:
+        """As it may be at first, while it makes every connection."""
+        return False
+
+    def read_log(self, process: Process, log: Path) -> list[str]:
         status = process.poll()
         *lines, _unfinished = log.read_text().split("\n")
         unexpected = [line for line in lines if not (self.is_pass(line) or self.is_chatter(line))]
         if status is not None or unexpected:
             what = "printed:" if status is None else describe_end(status)
             raise Failure("\n".join([f"{self.name} {what}", *unexpected[:5]]))
-        return sum(map(self.is_pass, lines))
+        return lines
 
     @contextlib.contextmanager
     def settled(self, load: Load, servers: Servers) -> Iterator[Process]:
@@ -98,13 +104,18 @@ class Checker(abc.ABC):
         command = self.command(load, servers)
         with log.open("w") as output, running(command, CLIENT_CPUS, output, output) as process:
             deadline = time.monotonic() + 30
-            while (passing := self.count_passing(process, log)) != load.targets:
+            while True:
+                lines = self.read_log(process, log)
+                passing = sum(map(self.is_pass, lines))
+                if passing == load.targets and not self.is_behind(lines):
+                    break
                 if time.monotonic() > deadline:
-                    raise Failure(f"{self.name} passed {passing} of {load.targets} targets")
+                    raise Failure(f"{self.name} did not settle: {passing} of {load.targets} pass")
                 time.sleep(0.2)
             self.warm_up(load, servers)
             yield process
-            self.count_passing(process, log)
+            if news := self.read_log(process, log)[len(lines):]:
+                raise Failure(f"{self.name} printed: {news[0]}")
 
     def measure(self, load: Load, servers: Servers, seconds: int) -> list[float]:
         """Microseconds an attempt, for each second of a new process."""
@@ -154,7 +165,10 @@ class Watch(Checker):
         return line.endswith(": Container app is ready")
 
     def is_chatter(self, line: str) -> bool:
-        return line.endswith(": Watching container app")
+        return line.endswith(": Watching container app") or bool(BACKLOG.search(line))
+
+    def is_behind(self, lines: list[str]) -> bool:
+        return BACKLOG.findall("\n".join(lines))[-1:] == ["FallingBehind"]
 
 
 class HAProxy(Checker):
