@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <optional>
 #include <sstream>
+#include <thread>
 
 #include "support/eventually.hpp"
 #include "support/files.hpp"
@@ -55,6 +56,16 @@ Resources Resources::now() {
 std::ostream& operator<<(std::ostream& out, const Resources& resources) {
   return out << resources.descriptors << " descriptors, " << resources.threads << " threads, "
              << resources.children << " children (" << resources.zombies << " zombies)";
+}
+
+Resources LeakCheck::baseline() {
+#if defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+  // ThreadSanitizer starts a thread of its own along with the program's first.
+  std::thread{[] {}}.join();
+#endif
+#endif
+  return Resources::now();
 }
 
 std::string LeakCheck::found() const {

@@ -31,7 +31,9 @@ class LeakCheck {
   std::string found() const;
 
  private:
-  Resources before_ = Resources::now();
+  static Resources baseline();
+
+  Resources before_ = baseline();
 };
 
 /// Whether a process exists and is not a zombie.
