@@ -8,6 +8,7 @@
 #include <probekit/version.hpp>
 
 #include "console.hpp"
+#include "files.hpp"
 #include "reference.hpp"
 
 namespace agent {
@@ -130,6 +131,7 @@ std::vector<std::string> take_command(std::vector<std::string>& arguments) {
   if (dashes == arguments.end()) return {};
   std::vector<std::string> command{dashes + 1, arguments.end()};
   if (command.empty()) throw UsageError{"a command must follow --"};
+  if (is_url(command.front())) throw UsageError{"a command must follow --; a URL goes before it"};
   arguments.erase(dashes, arguments.end());
   return command;
 }

@@ -53,6 +53,10 @@ void add_path(const std::string& name, bool recursive, Paths& paths) {
 std::vector<std::string> names_in(const std::string& word) {
   std::error_code error;
   if (word == "-" || fs::exists(word, error)) return {word};
+  if (is_url(word)) {
+    throw UsageError{
+        "a manifest is not fetched from a URL; pipe it in from curl, and give - as the file"};
+  }
   glob_t found{};
   const std::unique_ptr<glob_t, void (*)(glob_t*)> owner{&found, &::globfree};
   if (::glob(word.c_str(), 0, nullptr, &found) == 0) {
@@ -62,6 +66,11 @@ std::vector<std::string> names_in(const std::string& word) {
 }
 
 }  // namespace
+
+bool is_url(std::string_view word) {
+  const std::size_t end = word.find("://");
+  return end != std::string_view::npos && word.find_first_of(" /") == end + 1;
+}
 
 std::vector<fs::path> manifest_paths(const ManifestFlags& flags) {
   Paths paths;

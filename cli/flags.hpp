@@ -68,6 +68,9 @@ class NotAChoice : public UsageError {
   std::vector<std::string> choices_;
 };
 
+/// One of lint's names for its advice.
+std::string read_advice_name(std::string_view text);
+
 template <class T>
 T read_choice(std::string_view text,
               std::initializer_list<std::pair<std::string_view, T>> choices) {

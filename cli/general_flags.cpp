@@ -50,7 +50,8 @@ void set_lint_format(Options& o, Value v) {
 }
 
 void add_ignored_advice(Options& o, Value v) {
-  for (const std::string& name : read_list(v)) o.manifest.ignored_advice.push_back(name);
+  for (const std::string& name : read_list(v))
+    o.manifest.ignored_advice.push_back(read_advice_name(name));
 }
 
 void set_env_format(Options& o, Value v) {

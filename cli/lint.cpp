@@ -7,6 +7,7 @@
 
 #include "console.hpp"
 #include "files.hpp"
+#include "flags.hpp"
 #include "json.hpp"
 #include "selection.hpp"
 
@@ -20,17 +21,6 @@ struct Severity {
   Colour colour;
   std::string_view github_command;
 };
-
-void require_known_advice(const std::vector<std::string>& ignored) {
-  const std::vector<std::string_view> names = pk::manifest::advice_names();
-  for (const std::string& name : ignored) {
-    if (std::find(names.begin(), names.end(), name) != names.end()) continue;
-    std::string message = "--ignore: \"" + name + "\" is not one of";
-    for (const std::string_view known : names) message.append(" ").append(known).append(",");
-    message.pop_back();
-    throw UsageError{message};
-  }
-}
 
 std::string json_finding(const Diagnostic& finding, const Severity& severity) {
   JsonObject object{{"severity", severity.name},
@@ -99,8 +89,13 @@ void report_findings(Format format, const std::vector<Diagnostic>& findings,
 
 }  // namespace
 
+std::string read_advice_name(std::string_view text) {
+  const std::vector<std::string_view> names = pk::manifest::advice_names();
+  if (std::find(names.begin(), names.end(), text) != names.end()) return std::string{text};
+  throw NotAChoice{text, {names.begin(), names.end()}};
+}
+
 int lint(const Options& options) {
-  require_known_advice(options.manifest.ignored_advice);
   const auto findings =
       pk::manifest::lint_files(manifest_paths(options.manifest), manifest_options(options));
   report_findings(options.format, findings.errors, {"error", Colour::red, "error"});

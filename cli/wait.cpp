@@ -112,6 +112,8 @@ class Waiting {
   /// What `--verbose` has in place of the table: each new cause, and now and then a reminder.
   void log_progress(const Subject& subject, State& state, const pk::WaitProgress& progress) const {
     if (shows_progress_ || !options_.verbose || options_.quiet) return;
+    // The last attempt may have been cut short by the wait's own end, whose result comes next.
+    if (timeout_ != pk::no_deadline && progress.elapsed >= timeout_) return;
     const Cause cause{progress.result.reason, progress.result.code, progress.passes};
     if (state.logged == cause && progress.elapsed - state.logged_at < reminder_period) return;
     state.logged = cause;

@@ -46,6 +46,12 @@ std::string capitalised(std::string text) {
   return text;
 }
 
+/// Notes come before the errors, and the count of errors after them.
+std::string first_error(const std::vector<std::string>& messages) {
+  return *std::find_if(messages.begin(), messages.end() - 1,
+                       [](const std::string& message) { return !message.starts_with("note: "); });
+}
+
 class Watcher {
  public:
   Watcher(const Options& options, std::unique_ptr<Reloader> reloader)
@@ -74,6 +80,7 @@ class Watcher {
   struct Watched {
     EventLine source{};
     std::string noun{};
+    bool from_file = false;
     std::array<bool, pk::probe_kinds.size()> has_probe{};
   };
 
@@ -106,6 +113,7 @@ class Watcher {
     Watched& watched = entry->second;
     watched.source = std::move(one.source);
     watched.noun = std::move(one.noun);
+    watched.from_file = !one.file.empty();
     for (const pk::ProbeKind kind : pk::probe_kinds) {
       const bool has_it = one.probes[kind].has_value();
       const bool had_it =
@@ -154,7 +162,7 @@ class Watcher {
     if (!reload.plan) {
       if (shows_table_) return say("the old probes go on running");
       return tell({.event = "ReloadFailed",
-                   .message = "The old probes go on running: " + reload.messages.back(),
+                   .message = "The old probes go on running: " + first_error(reload.messages),
                    .colour = Colour::red});
     }
     const bool was_idle = pending_.empty();
@@ -203,7 +211,9 @@ class Watcher {
   /// Tells each step toward the threshold and each change of cause, but no mere repeat.
   void on_trouble(const pk::AttemptReport& report) {
     const pk::Result& result = report.result;
-    if (shows_table_ || (report.extra && !result)) return;
+    if (shows_table_) return;
+    // A URL's first attempt is an extra one, and its next may be minutes away.
+    if (report.extra && !result && watched_.at(report.name).from_file) return;
     const Trouble trouble{result.status, result.reason, result.code, report.progress.count};
     auto& told = troubles_[report.name].at(static_cast<std::size_t>(report.kind));
     if (std::exchange(told, trouble) == trouble) return;

@@ -18,6 +18,7 @@ TEST_CASE("bash and zsh complete subcommands, flags, choices and files") {
            {"run --restart OnF", "run --restart OnFailure"},
            {"check --output=j", "check --output=json"},
            {"check --redirects any", "check --redirects any-host"},
+           {"lint --ignore loop", "lint --ignore loopback-host"},
            {"watch -f my", R"(watch -f my\ pod.yaml)"},
            {"wait db:1 -- printen", "wait db:1 -- printenv"},
            {"completion z", "completion zsh"}}) {

@@ -49,6 +49,11 @@ TEST_CASE("watch takes URLs and command lines, with check's flags") {
   mixed.await("Ready", 3);
 }
 
+TEST_CASE("watch tells at once of a target that is down from the start") {
+  const Agent agent{Words{"watch", "--shell", "exit 7", "--interval", "1h", "-t", "30s"}};
+  CHECK_THAT(agent.first("Unhealthy").at("message").get<std::string>(), EndsWith("exited with 7"));
+}
+
 TEST_CASE("watch refuses flags that would do nothing") {
   const support::TempDir dir;
   const std::string file = dir.write("a.yaml", pod_with("a"));
@@ -102,7 +107,8 @@ TEST_CASE("a bad file leaves the old probes running, and is told once") {
   const Agent agent{Words{"watch", "-f", dir.path(), "--reload"}};
   agent.await("Ready");
   dir.write("a.yaml", text);
-  agent.await("ReloadFailed");
+  CHECK_THAT(agent.first("ReloadFailed").at("message").get<std::string>(),
+             ContainsSubstring(cause));
   CHECK_THAT(agent.errors(), ContainsSubstring(cause));
 
   dir.write("a.yaml", text);

@@ -60,6 +60,9 @@ TEST_CASE("other text is refused by name") {
       {"404: Not Found", "an error message"},
       {R"({"kind": "Status", "apiVersion": "v1", "status": "Failure"})", "an error message"},
       {"kind: Service\n---\nError: no more\n", "an error message"},
+      {"apiVersion: v1\nkind: Service\nError: no more\n", "an error message"},
+      {"error: no such file\napiVersion: v1\nkind: Service\n", "an error message"},
+      {"kind: Service\nError from server (NotFound): no pod\n", "an error message"},
       {"<!DOCTYPE html>\n<p style=\"a: b\">c: d</p>\n", "HTML"},
       {"# Title\n\nSome words.\nNote: more: words\n", "plain text"},
       {"NAME   READY\nweb    1/1\n", "a table"},
@@ -98,6 +101,40 @@ TEST_CASE("a custom kind's patches and patterns refuse nothing, but its containe
   CHECK(only_container(custom_kind("{terminationGracePeriodSeconds: 9, containers: [{name: a, "
                                    "image: i}]}"))
             .termination_grace == 9s);
+}
+
+TEST_CASE("a custom kind's containers that have no name are called by their keys") {
+  const std::string nameless = "{image: i, " + grpc_probe + "}";
+  CHECK(listing(custom_kind("{api: " + nameless + ", worker: " + nameless + "}")) ==
+        Strings{"Thing/x api readiness grpc 1", "Thing/x worker readiness grpc 1"});
+}
+
+TEST_CASE("a tool's message among objects is named, and kubectl would refuse it") {
+  const std::string service = "---\n{apiVersion: v1, kind: Service}\n";
+  const auto findings = mf::lint("Pulled: chart:1\nDigest: abc\n" + service);
+  CHECK_THAT(lines(findings.notes), ContainsSubstring("a message from Helm"));
+  CHECK_THAT(lines(findings.advice),
+             ContainsSubstring(":1: kubectl refuses a document with no kind"));
+  CHECK(mf::lint("{apiVersion: a.example/v1, kind: Thing, error: tolerated}").errors.empty());
+}
+
+TEST_CASE("a patch to a workload is neither refused nor advised on for what its base supplies") {
+  const auto deployment = [](const std::string& container, const std::string& spec = "") {
+    return "{apiVersion: apps/v1, kind: Deployment, metadata: {name: x}, spec: {" + spec +
+           "template: {spec: {containers: [{name: a, " + container + "}]}}}}";
+  };
+  for (const std::string probe : {"periodSeconds: 5", "httpGet: {path: /a}", "$patch: delete"}) {
+    const std::string fields = "livenessProbe: {" + probe + "}";
+    const auto findings = mf::lint(deployment(fields));
+    CHECK(lines(findings.errors) + lines(findings.advice) == "");
+    CHECK_THAT(lines(findings.notes), ContainsSubstring("this is a patch"));
+    CHECK_FALSE(mf::load(deployment("image: i, " + fields)));
+    CHECK_FALSE(mf::load(deployment(fields, "selector: {matchLabels: {a: b}}, ")));
+  }
+  const std::string whole = deployment("livenessProbe: {tcpSocket: {port: web, host: localhost}}");
+  CHECK(listing(whole).size() == 1);
+  CHECK(lines(mf::lint(whole).advice) == "");
+  CHECK(mf::lint(deployment("livenessProbe: {periodSecond: 5}")).advice.size() == 1);
 }
 
 TEST_CASE("a patch's directives are no variables or containers") {

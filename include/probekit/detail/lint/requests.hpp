@@ -27,6 +27,24 @@ inline bool has_blank(std::string_view text) {
          contains(text, "\xC2\xA0") || contains(text, "\xE2\x80\x8B");
 }
 
+/// True if a `%` is not followed by two hexadecimal digits.
+inline bool has_stray_percent(std::string_view text) {
+  for (auto at = text.find('%'); at != std::string_view::npos; at = text.find('%', at + 1)) {
+    const std::string_view code = text.substr(at + 1, 2);
+    if (code.size() < 2 ||
+        code.find_first_not_of("0123456789abcdefABCDEF") != std::string_view::npos)
+      return true;
+  }
+  return false;
+}
+
+/// Whether a path's first segment is `:8080`, `localhost:8080` or the like.
+inline bool is_own_authority(std::string_view segment) {
+  const std::size_t colon = segment.rfind(':');
+  return colon != std::string_view::npos && parse_number<int>(segment.substr(colon + 1)) &&
+         (colon == 0 || is_own_address(segment.substr(0, colon)));
+}
+
 /// Advises on where one probe or hook connects, and what it asks for.
 class RequestAdviser {
  public:
@@ -44,6 +62,7 @@ class RequestAdviser {
     on_protocol();
     on_host(check_->host.value);
     on_path(check_->path.value);
+    for (std::size_t i = 0; i < check_->headers.size(); ++i) on_header(i);
   }
 
  private:
@@ -68,8 +87,8 @@ class RequestAdviser {
   void on_port_name() {
     const std::string& name = check_->port.name();
     const auto& ports = container_->ports;
-    // An operator may add ports to a container that is not in a pod yet.
-    if (name.empty() || ports.contains(name) ||
+    // A patch's base has ports too, and an operator may add some to a container that is in no pod.
+    if (name.empty() || ports.contains(name) || pod_->dialect == Dialect::patch ||
         (pod_->dialect == Dialect::embedded && ports.empty())) {
       return;
     }
@@ -119,21 +138,42 @@ class RequestAdviser {
       say(rule, "path", check_->path.line, message);
     };
     const std::string_view first = path.substr(0, path.find_first_of("/?"));
+    const std::string_view route = path.substr(0, path.find('?'));
     if (contains(path, "{{") || first.starts_with('$')) return;
     if (has_blank(path)) {
       fault(Rule::malformed_path, "the blank or line break is sent as a part of the path");
     } else if (path.starts_with("//") && !path.starts_with("///")) {
       fault(Rule::url_as_path, "what follows // is taken as a host, and dropped; write one slash");
     } else if (contains(first, ":") || is_own_address(first) || path.starts_with("/http://") ||
-               path.starts_with("/https://")) {
+               path.starts_with("/https://") ||
+               (path.starts_with('/') && is_own_authority(path.substr(1, path.find('/', 1) - 1)))) {
       fault(Rule::url_as_path,
             "a scheme, host or port in the path does not choose where the request goes; give "
             "them in their own fields");
     } else if (contains(path, "#")) {
       fault(Rule::malformed_path, "the # and what follows it are never sent; write %23 to send it");
-    } else if (path.starts_with('"') || path.starts_with('\'') || path.starts_with("\xE2\x80") ||
-               contains(path, "\\")) {
+    } else if (route.find_first_of("\"'\\") != std::string_view::npos ||
+               path.starts_with("\xE2\x80")) {
       fault(Rule::malformed_path, "the quote or backslash is sent as a part of the path");
+    } else if (route.ends_with(',') || route.ends_with(';')) {
+      fault(Rule::malformed_path, "the comma or semicolon is sent as a part of the path");
+    } else if (has_stray_percent(route)) {
+      fault(Rule::malformed_path,
+            "a % that begins no escape makes the kubelet escape all of the path; write %25");
+    }
+  }
+
+  /// A header's value may be a secret, so it is never quoted.
+  void on_header(std::size_t i) {
+    const HeaderSpec& header = check_->headers[i];
+    const std::string_view value = header.value.value;
+    const std::string field = indexed("httpHeaders", i) + ".value";
+    if (value.find_first_of("\r\n") != std::string_view::npos) {
+      say(Rule::malformed_header, field, header.value.line,
+          "a header with a line break cannot be sent, so this never passes; after | or >, add a -");
+    } else if (lower_case(header.name) == "host" && contains(value, "/")) {
+      say(Rule::malformed_header, field, header.value.line,
+          "a Host header is a name and perhaps a port, with no scheme or path");
     }
   }
 

@@ -34,6 +34,30 @@ inline bool is_interpreter(std::string_view word) {
                           "egrep", "psql", "mongo", "mongosh"});
 }
 
+/// A program that runs the rest of its arguments as a command.
+inline bool is_wrapper(std::string_view word) {
+  return is_one_of(base_name(word), {"env", "timeout", "time", "nice", "ionice", "nohup", "setsid",
+                                     "stdbuf", "flock", "busybox", "sudo", "gosu", "su-exec",
+                                     "setpriv", "chroot", "nsenter", "tini", "dumb-init"});
+}
+
+inline bool takes_only_files(std::string_view word) {
+  return is_one_of(base_name(word), {"cat", "ls", "test", "stat", "rm"});
+}
+
+/// A name that is far more likely a program's than a script's.
+inline bool is_common_program(std::string_view word) {
+  return is_one_of(
+      word, {"cat", "ls", "[", "stat", "grep", "ps", "pgrep", "pidof", "kill", "echo", "true",
+             "exit", "sleep", "curl", "wget", "nc", "redis-cli", "pg_isready", "mysqladmin"});
+}
+
+inline bool is_script_file(std::string_view word) {
+  const std::size_t dot = word.rfind('.');
+  return dot != std::string_view::npos &&
+         is_one_of(word.substr(dot), {".sh", ".py", ".js", ".rb", ".pl", ".php"});
+}
+
 inline bool is_shell_operator(std::string_view word) {
   return is_one_of(word, {"|", "||", "&&", "&", ">", ">>", "<", "2>", "&>", "2>&1"}) ||
          word.starts_with(">/") || word.starts_with("2>/");
@@ -68,6 +92,24 @@ inline bool joins_option_and_value(std::string_view word) {
          is_made_of(option, "-") && !is_one_of(option, {"-e", "-c"});
 }
 
+/// As in `ping -h db`, `check.py ready` or `--port=80 --tls=on`.
+inline bool joins_arguments(std::string_view word) {
+  const std::size_t blank = word.find(' ');
+  if (blank == std::string_view::npos) return false;
+  const std::string_view first = word.substr(0, blank);
+  const std::string_view rest = without_indent(word.substr(blank));
+  const bool option_follows =
+      rest.size() > 1 && rest[0] == '-' && !contains("0123456789 ", rest.substr(1, 1));
+  const std::size_t equals = first.find('=');
+  if (equals != std::string_view::npos) {
+    // The value may be a command line itself, as in `--exec=curl -f` or `--opts=-a -b`.
+    return option_follows && first.starts_with('-') && !first.substr(equals).starts_with("=-") &&
+           (!first.starts_with("--") || contains(rest, "="));
+  }
+  if (first.starts_with('-') || rest.empty()) return false;
+  return option_follows || is_script_file(first) || (first.starts_with('/') && rest[0] == '/');
+}
+
 /// Whether a script may read the arguments that follow it.
 inline bool uses_parameters(std::string_view script) {
   for (auto at = script.find('$'); at != std::string_view::npos; at = script.find('$', at + 1)) {
@@ -99,10 +141,7 @@ inline std::optional<ShellCall> find_shell_call(const std::vector<std::string_vi
            is_one_of(base_name(word), {"sh", "bash", "ash", "dash", "ksh", "zsh"});
   });
   if (shell == words.end()) return std::nullopt;
-  const bool wrapped = is_one_of(
-      base_name(words[0]),
-      {"env", "timeout", "nice", "nohup", "busybox", "sudo", "gosu", "su-exec", "chroot", "tini"});
-  if (shell != words.begin() && !wrapped) return std::nullopt;
+  if (shell != words.begin() && !is_wrapper(words[0])) return std::nullopt;
   ShellCall call{.script = static_cast<std::size_t>(shell - words.begin()) + 1};
   while (call.script < words.size()) {
     const std::string_view word = words[call.script];

@@ -45,6 +45,7 @@ struct Input {
       return may_be_empty ? report.note({}, message) : report.stop({}, message);
     }
     if (!reader.is_for_kubectl()) return;
+    reader.advise_on_other_documents();
     advise_on_separators(text, report);
     if (!decoded->empty() && !decoded->starts_with(byte_order_mark)) {
       report.refused_by_kubectl({1}, "UTF-16 with no byte-order mark; save it as UTF-8");

@@ -175,6 +175,13 @@ inline void read_count(const Field& field, std::int32_t& count) {
   if (value > 0) count = value;
 }
 
+inline void advise_on_zero(const Field& field, std::int32_t in_effect) {
+  if (field.node().text() != "0" || field.node().type() == Type::string) return;
+  field.report().advise(
+      Rule::zero_means_default, field.where(),
+      "0 switches nothing off; it means the default, " + std::to_string(in_effect));
+}
+
 inline void read_probe_numbers(const Field& probe, CheckSpec& check) {
   read_count(probe["initialDelaySeconds"], check.initial_delay);
   read_count(probe["timeoutSeconds"], check.timeout);
@@ -185,6 +192,9 @@ inline void read_probe_numbers(const Field& probe, CheckSpec& check) {
   for (const std::string_view name : vocabulary(Place::probe).fields) {
     if (name.ends_with("Seconds")) advise_on_unit(probe[name]);
   }
+  advise_on_zero(probe["timeoutSeconds"], check.timeout);
+  advise_on_zero(probe["periodSeconds"], check.period);
+  advise_on_zero(probe["failureThreshold"], check.failure_threshold);
   if (check.slot != Slot::readiness && check.success_threshold != 1) {
     probe["successThreshold"].invalid("must be 1");
   }

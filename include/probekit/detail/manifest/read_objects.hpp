@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -34,6 +35,11 @@ class ObjectReader {
     }
   }
 
+  /// For the end of an input that `is_for_kubectl`.
+  void advise_on_other_documents() {
+    if (kindless_) report_->refused_by_kubectl(*kindless_, "a document with no kind");
+  }
+
   bool saw_anything() const noexcept { return saw_anything_; }
   /// How many objects, or parts of one, were read.
   std::size_t objects() const noexcept { return objects_; }
@@ -57,6 +63,9 @@ class ObjectReader {
     const std::string_view other = kind.empty() ? describe_other_file(node, options_->name)
                                                 : describe_tool_file(node, kind, options_->name);
     if (!other.empty()) return pass_over(object, other);
+    if (const std::size_t i = find_error_line(node); !kind.empty() && i < node.entries()) {
+      report_->error({node.key(i).line()}, not_an_object(an_error_message));
+    }
     const Fragment fragment = kind.empty() ? fragment_of(node) : Fragment::object;
     if (fragment == Fragment::none) return pass_over(object, describe_unknown(node));
     ++objects_;
@@ -82,6 +91,9 @@ class ObjectReader {
   /// One note serves a list's items, if they are alike.
   void pass_over(const Field& object, std::string_view description) {
     if (description == an_error_message) return object.error(not_an_object(description));
+    if (!kindless_ && object.where().field.empty() && !object.node().has("kind")) {
+      kindless_ = object.where();
+    }
     if (std::exchange(passed_over_, description) == description) return;
     const auto check = first_check(object, {});
     report_->note(check.value_or(object.where()), concat({"passed over: this is ", description}));
@@ -128,6 +140,8 @@ class ObjectReader {
   Report* report_;
   Contents* contents_;
   std::string_view passed_over_;
+  /// The first document with no kind that was passed over.
+  std::optional<Where> kindless_;
   std::size_t objects_ = 0;
   bool saw_anything_ = false;
   bool for_kubectl_ = false;

@@ -199,10 +199,16 @@ class PodReader {
                   ContainerSpec& container) const {
     const Field probe = parent[name];
     const Node& node = probe.node();
+    const bool is_map = node.is_map() && !node.is_template();
+    if (is_map && pod_->dialect == Dialect::patch && !is_whole_probe(node)) {
+      check_spelling(probe, Place::probe);
+      return probe.report().note(probe.where(),
+                                 "passed over: this is a patch to a probe; give what kubectl "
+                                 "kustomize makes of it");
+    }
     const bool may_patch = pod_->dialect == Dialect::embedded ||
                            (pod_->dialect == Dialect::custom && !parent.node().has("image"));
-    const bool is_patch = may_patch && node.is_map() && !node.is_template() && !has_action(node);
-    if (!is_patch) return read_check(probe, slot, *pod_, container);
+    if (!may_patch || !is_map || has_action(node)) return read_check(probe, slot, *pod_, container);
     check_spelling(probe, Place::probe);
     probe.report().note(probe.where(),
                         "passed over: with no handler, it can only adjust a probe "

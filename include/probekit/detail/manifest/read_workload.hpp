@@ -150,14 +150,28 @@ class WorkloadReader {
     read_.insert(node.id());
   }
 
+  /// A controller with no selector and a container with no image could not be created as it is.
+  bool is_patch(const Node& pod_spec) const {
+    const Node& object = object_.node();
+    if (dialect_ != Dialect::kubernetes || kind_ == "Pod" || !object.has("apiVersion") ||
+        object["spec"].has("selector")) {
+      return false;
+    }
+    const Node containers = pod_spec["containers"];
+    for (std::size_t i = 0; i < containers.items(); ++i) {
+      if (containers.item(i).has("name") && !containers.item(i).has("image")) return true;
+    }
+    return false;
+  }
+
   void read_pod(const Field& metadata, const Field& spec) {
     mark_read(spec.node());
     const bool is_pod = kind_ == "Pod";
     if (!is_pod) heed_annotation(metadata);
     add_pod([&](PodSpec& pod) {
-      pod.dialect = dialect_;
-      pod.own_network =
-          dialect_ != Dialect::knative && !means_true(spec.node()["hostNetwork"].text());
+      pod.dialect = is_patch(spec.node()) ? Dialect::patch : dialect_;
+      pod.own_network = pod.dialect != Dialect::knative && pod.dialect != Dialect::patch &&
+                        !means_true(spec.node()["hostNetwork"].text());
       if (is_pod) pod.uid = shorten(metadata.node()["uid"].str());
       PodReader{pod, metadata.node(), spec}.read_spec();
     });
@@ -175,7 +189,8 @@ class WorkloadReader {
       };
       // Beside `containers` stand the other fields of a pod's spec; beside other keys, anything.
       const bool in_pod = is_one_of(key, {"containers", "initContainers"});
-      const std::string_view name = holder.node()["name"].str();
+      std::string_view name = holder.node()["name"].str();
+      if (name.empty() && !in_pod && key != "spec") name = key;
       pod.dialect = Dialect::embedded;
       PodReader{pod, {}, in_pod ? moved(holder) : Field{{}, holder.where(), report}}.read_embedded(
           moved(container),

@@ -17,6 +17,7 @@ namespace probekit::detail::manifest {
 inline constexpr std::string_view an_error_message = "an error message";
 inline constexpr std::string_view a_kustomization =
     "a kustomization; give what kubectl kustomize makes of it";
+inline constexpr std::string_view a_tools_message = "a message from Helm or another tool";
 inline constexpr std::string_view a_values_file = "a Helm values file";
 
 inline bool starts_with_any(std::string_view text, Words starts) {
@@ -198,9 +199,23 @@ inline std::string_view describe_other_file(const Node& map, std::string_view fi
   return is_named_as_values(file) && !mentions(map, {"name", "apiVersion"}) ? a_values_file : "";
 }
 
+/// The entry of an object that is a tool's `Error: ...` line, printed straight after the object or
+/// before it; `entries()` if there is none.
+inline std::size_t find_error_line(const Node& object) {
+  const bool is_custom = contains(object["apiVersion"].str(), ".");
+  for (std::size_t i = 0; i < object.entries(); ++i) {
+    const std::string_view key = object.key(i).text();
+    const bool is_error = is_one_of(key, {"Error", "ERROR"}) ||
+                          key.starts_with("Error from server") || (key == "error" && !is_custom);
+    if (is_error && object.value(i).type() == Type::string) return i;
+  }
+  return object.entries();
+}
+
 /// The best guess at a map that is neither a fragment nor surely something else.
 inline std::string_view describe_unknown(const Node& map) {
   if (map.has("apiVersion")) return "an object with no kind, which kubectl refuses";
+  if (mentions(map, {"WARNING", "Warning", "Pulled", "LAST DEPLOYED"})) return a_tools_message;
   if (has_chart_settings(map)) return a_values_file;
   if (has_any(map, {"stages", "steps", "jobs", "pipelines"})) return "a CI workflow";
   const bool reports_failure =

@@ -24,6 +24,12 @@ inline bool has_action(const Node& map) {
   return has_any(map, {"exec", "httpGet", "tcpSocket", "grpc"});
 }
 
+/// True if a probe has a handler, and that has what it cannot do without.
+inline bool is_whole_probe(const Node& probe) {
+  return probe["exec"].has("command") || probe["httpGet"].has("port") ||
+         probe["tcpSocket"].has("port") || probe["grpc"].has("port");
+}
+
 inline bool looks_like_container(const Node& map) {
   return has_any(map, {"livenessProbe", "readinessProbe", "startupProbe", "lifecycle"}) ||
          (map.has("name") && (map.has("image") || map["command"].is_list() ||

@@ -126,6 +126,8 @@ enum class Dialect : std::uint8_t {
   custom,
   /// A custom kind's container outside any pod template. It may be a patch even with an image.
   embedded,
+  /// A part of a built-in workload, which kustomize or `kubectl patch` merges into the rest.
+  patch,
 };
 
 struct PodSpec {

@@ -144,7 +144,7 @@ inline void check_spelling(const Field& map, Place place) {
         report.advise(Rule::duplicate_field, map.entry(i).where(),
                       "is given twice, and only the last one counts");
       }
-    } else if (place != Place::container || concerns_probes(name)) {
+    } else if (name != "$patch" && (place != Place::container || concerns_probes(name))) {
       const std::string hint = remedy(name, here);
       report.advise(Rule::unknown_field, map.entry(i).where(),
                     cite(name) + " is not a field of " + std::string{here.description} +
