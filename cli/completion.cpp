@@ -96,7 +96,8 @@ std::string zsh_case(const Subcommand& subcommand) {
   }
   if (subcommand.name == "completion") text += " ':SHELL:(" + std::string{shells} + ")'";
   if (takes_files(subcommand)) text += " '*:FILE:_files'";
-  if (takes_urls(subcommand)) text += " '*:URL: '";
+  // With a blank for its action, zsh would list a flag that it could have inserted.
+  if (takes_urls(subcommand)) text += " '*:URL:()'";
   return text + " ;;\n";
 }
 

@@ -81,7 +81,12 @@ std::string tally_of(const std::vector<pk::TargetSnapshot>& targets) {
 /// The name gives way first, and the state and the message stay to the last.
 std::vector<Cut> cuts_for(const std::vector<pk::TargetSnapshot>& targets) {
   enum Column : std::size_t { name, state, startup, liveness, readiness, latency, message };
-  std::vector<Cut> cuts{{message, 100}, {name, 24}};
+  const auto has_message = [](const pk::TargetSnapshot& target) {
+    const pk::ProbeSnapshot* probe = most_telling(target);
+    return probe != nullptr && !probe->message.empty();
+  };
+  const bool any_message = std::any_of(targets.begin(), targets.end(), has_message);
+  std::vector<Cut> cuts{{message, any_message ? 100U : 0U}, {name, 24}};
   for (const pk::ProbeKind kind : pk::probe_kinds) {
     const auto has_it = [&](const pk::TargetSnapshot& target) { return target[kind].has_value(); };
     if (std::any_of(targets.begin(), targets.end(), has_it)) continue;

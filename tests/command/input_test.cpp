@@ -45,7 +45,11 @@ TEST_CASE("-f takes folders and several files, and list and lint need no -f") {
 TEST_CASE("lint --strict does not pass when nothing was checked") {
   const std::string compose = "services: {db: {image: a}}\n";
   CHECK(probekit({"lint", "-"}, compose).status == 0);
-  CHECK(probekit({"lint", "--strict", "-"}, compose + named_pod("name: a")).status == 0);
+  const support::TempDir dir;
+  CHECK(probekit({"lint", "--strict", "-", dir.write("a", named_pod("name: a"))}, compose).status ==
+        0);
+  CHECK(probekit({"lint", "-o", "json", "-"}, compose + named_pod("name: a"))
+            .output.find("kubectl-refuses") != std::string::npos);
   for (const std::string& text : {compose, std::string{"Error: no chart\n"}, std::string{"\n"},
                                   std::string{"{apiVersion: v1, kind: List, items: []}"}}) {
     const Outcome outcome = probekit({"lint", "--strict", "-"}, text);

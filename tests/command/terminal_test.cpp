@@ -57,7 +57,7 @@ TEST_CASE("shortened names stay different, and wide characters stay in their col
              ContainsSubstring("TARGET                  STATE  READINESS\n"
                                "Pod/a-...ng-ending/app  ready  ok\n"
                                "Pod/b-...ng-ending/app  ready  ok\n"
-                               "Pod/注...ービス注文/app ready  ok\n"));
+                               "Pod/注...ビス注文/app   ready  ok\n"));
 }
 
 TEST_CASE("Enter, a resize and Ctrl-Z leave no stale rows, and typing shows again afterwards") {

@@ -42,7 +42,7 @@ TEST_CASE("no output shows the password of a URL") {
 TEST_CASE("a URL in the wrong place is named without its password") {
   const support::RefusingPort closed;
   const std::string cache = "redis://:hunter2@127.0.0.1:" + std::to_string(closed.port());
-  for (const Words& words : {Words{cache}, Words{"watch", cache}, Words{"wait", "--timeout", cache},
+  for (const Words& words : {Words{cache}, Words{"run", cache}, Words{"wait", "--timeout", cache},
                              Words{"check", "--url=" + cache}, Words{"check", "--", cache},
                              Words{"wait", "--shell", "true", "--", cache},
                              Words{"check", "-f", cache}, Words{"lint", cache + "/a,b"}}) {
