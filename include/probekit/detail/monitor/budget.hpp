@@ -46,8 +46,8 @@ class DescriptorBudget {
 
  private:
   static constexpr std::size_t few = 8;
-  /// Two pipes, and the means to see its exit.
-  static constexpr std::size_t per_command = 2 + descriptors_to_watch_a_process;
+  static constexpr std::size_t pipes_per_command = 2;
+  static constexpr std::size_t per_command = pipes_per_command + descriptors_to_watch_a_process;
   /// The host keeps this part of the descriptors that it has not taken.
   static constexpr std::size_t reserve_fraction = 8;
   static constexpr Duration lifetime = std::chrono::seconds{1};
@@ -65,7 +65,7 @@ class DescriptorBudget {
         free_ + std::min(running.all + running.commands + *kept_, limit - free_);
     room_ = less_reserve(usable);
     command_room_ =
-        less_reserve(free_ + *kept_ + (per_command - 1) * running.commands) / per_command;
+        less_reserve(free_ + *kept_ + pipes_per_command * running.commands) / per_command;
     // An attempt may take several, so measure again well before the free ones could be gone.
     starts_until_measure_ = free_ / reserve_fraction + 1;
     measured_at_ = now;
