@@ -17,8 +17,13 @@ set_target_properties(probekit::core PROPERTIES SYSTEM OFF IMPORTED_NO_SYSTEM ON
 
 # Gives one of our own targets the project's warnings.
 function(probekit_warnings target)
-  target_compile_options(${target} PRIVATE
-    -Wall -Wextra -Wpedantic -Wshadow -Wconversion $<$<BOOL:${PROBEKIT_WERROR}>:-Werror>)
+  if(MSVC)
+    target_compile_options(${target} PRIVATE /W3 $<$<BOOL:${PROBEKIT_WERROR}>:/WX>)
+    target_compile_definitions(${target} PRIVATE _CRT_SECURE_NO_WARNINGS)
+  else()
+    target_compile_options(${target} PRIVATE
+      -Wall -Wextra -Wpedantic -Wshadow -Wconversion $<$<BOOL:${PROBEKIT_WERROR}>:-Werror>)
+  endif()
   # Asio 1.22 does not notice that Clang has coroutines with libstdc++.
   if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
     target_compile_definitions(${target} PRIVATE ASIO_HAS_CO_AWAIT=1 ASIO_HAS_STD_COROUTINE=1)

@@ -47,8 +47,12 @@ endfunction()
 function(_probekit_fetch_nghttp2)
   _probekit_download(nghttp2 1.70.0 aa317e2cf9dca6afa0aed68f8fad6ff303ec6982e25a78c75c0b65e2b9b3ded5
     nghttp2/nghttp2/releases/download/v1.70.0/nghttp2-1.70.0.tar.gz)
+  set(system HAVE_ARPA_INET_H HAVE_NETINET_IN_H HAVE_CLOCK_GETTIME HAVE_DECL_CLOCK_MONOTONIC)
+  if(WIN32)
+    set(system WIN32 HAVE_WINDOWS_H HAVE_GETTICKCOUNT64 $<$<C_COMPILER_ID:MSVC>:ssize_t=ptrdiff_t>)
+  endif()
   _probekit_c_library(nghttp2 "${source}/lib" "${source}/lib/includes"
-    BUILDING_NGHTTP2 HAVE_ARPA_INET_H HAVE_NETINET_IN_H HAVE_CLOCK_GETTIME HAVE_DECL_CLOCK_MONOTONIC)
+    BUILDING_NGHTTP2 ${system})
   target_compile_definitions(probekit_fetched_nghttp2 PUBLIC NGHTTP2_STATICLIB)
 endfunction()
 

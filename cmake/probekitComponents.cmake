@@ -161,6 +161,15 @@ macro(_probekit_find_manifest)
   _probekit_or_fetch(libyaml)
 endmacro()
 
+function(_probekit_suit_windows)
+  target_link_libraries(probekit::core INTERFACE ws2_32 mswsock iphlpapi crypt32)
+  # Otherwise <windows.h> brings the first Winsock, which Asio refuses.
+  target_compile_definitions(probekit::core INTERFACE WIN32_LEAN_AND_MEAN= _WIN32_WINNT=0x0A00)
+  target_compile_options(probekit::core INTERFACE
+    "$<$<COMPILE_LANG_AND_ID:CXX,MSVC>:/bigobj;/utf-8;/permissive-;/Zc:__cplusplus>"
+    "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wa,-mbig-obj>")
+endfunction()
+
 # Defines the components up to `last`, with `scope` empty or GLOBAL. If a dependency is missing,
 # it stops there and leaves a sentence in probekit_MISSING.
 macro(probekit_define_components last include_dir scope)
@@ -181,6 +190,9 @@ macro(probekit_define_components last include_dir scope)
         target_compile_features(probekit::core INTERFACE cxx_std_20)
         if(PROBEKIT_USE_BOOST_ASIO)
           target_compile_definitions(probekit::core INTERFACE PROBEKIT_USE_BOOST_ASIO)
+        endif()
+        if(WIN32)
+          _probekit_suit_windows()
         endif()
       endif()
       if(PROBEKIT_SEPARATE_COMPILATION)

@@ -71,8 +71,8 @@ class ProbekitConan(ConanFile):
         self.info.clear()
 
     def validate(self) -> None:
-        if getattr(self.settings, "os") not in ("Linux", "Macos", "FreeBSD"):
-            raise ConanInvalidConfiguration("probekit supports Linux, macOS and FreeBSD")
+        if getattr(self.settings, "os") not in ("Linux", "Macos", "FreeBSD", "Windows"):
+            raise ConanInvalidConfiguration("probekit supports Linux, macOS, FreeBSD and Windows")
         check_min_cppstd(self, 20)
         for earlier, later in zip(OPTIONAL, OPTIONAL[1:]):
             if self._wants(later) and not self._wants(earlier):
@@ -101,6 +101,13 @@ class ProbekitConan(ConanFile):
             else:
                 component.requires = [*before, f"{package}::{package}"]
             before = [name]
-        self.cpp_info.components["core"].system_libs = ["pthread"]
+        core = self.cpp_info.components["core"]
+        if getattr(self.settings, "os") == "Windows":
+            core.system_libs = ["ws2_32", "mswsock", "iphlpapi", "crypt32"]
+            core.defines += ["WIN32_LEAN_AND_MEAN=", "_WIN32_WINNT=0x0A00"]
+            is_msvc = getattr(self.settings, "compiler") == "msvc"
+            core.cxxflags = ["/bigobj", "/utf-8"] if is_msvc else ["-Wa,-mbig-obj"]
+        else:
+            core.system_libs = ["pthread"]
         if getattr(self.options, "separate_compilation"):
             self.cpp_info.set_property("cmake_build_modules", BUILD_MODULES)

@@ -7,7 +7,9 @@
 
 #include <probekit/detail/async/asio.hpp>
 #include <probekit/detail/net/dialer_category.hpp>
+#include <probekit/detail/os/asio_sockets.hpp>
 #include <probekit/detail/os/calls.hpp>
+#include <probekit/detail/os/socket.hpp>
 
 namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
@@ -55,6 +57,7 @@ struct DefaultDialer {
       if (!error) descriptor.release();
       if (error) return done(error);
     }
+    detail::prepare_connect(socket.native_handle(), endpoint.data());
     socket.async_connect(endpoint, std::move(done));
   }
 };

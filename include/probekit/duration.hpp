@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include <probekit/detail/util/config.hpp>
 #include <probekit/detail/util/text.hpp>
 #include <probekit/error.hpp>
 
@@ -27,7 +28,7 @@ inline void append_amount(std::string& text, std::uint64_t count, std::uint64_t 
 }
 
 /// Not inlined, or what is cold in it could make its caller so.
-[[gnu::noinline]] inline std::string format_nanoseconds(std::int64_t nanoseconds) {
+PROBEKIT_NOINLINE inline std::string format_nanoseconds(std::int64_t nanoseconds) {
   constexpr std::uint64_t second = 1'000'000'000;
   constexpr std::uint64_t minute = 60 * second;
   constexpr std::uint64_t hour = 60 * minute;

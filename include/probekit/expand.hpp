@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <probekit/detail/util/config.hpp>
 #include <probekit/detail/util/expansion.hpp>
 #include <probekit/detail/util/text.hpp>
 #include <probekit/error.hpp>
@@ -75,9 +76,9 @@ inline Expected<std::string> expand_but(const std::set<std::string, std::less<>>
 
 /// Replaces each `$(NAME)` as the kubelet does: in one pass, with `$$` giving `$`, and without
 /// looking inside the values. It fails in strict mode, or if the result is over 16 MiB.
-[[nodiscard, gnu::noinline]] inline Expected<std::string> expand(std::string_view text,
-                                                                 const Variables& variables,
-                                                                 ExpandOptions options = {}) {
+[[nodiscard]] PROBEKIT_NOINLINE inline Expected<std::string> expand(std::string_view text,
+                                                                    const Variables& variables,
+                                                                    ExpandOptions options = {}) {
   if (text.size() <= detail::max_expanded_size && text.find('$') == std::string_view::npos) {
     return std::string{text};
   }

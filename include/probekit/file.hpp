@@ -9,6 +9,7 @@
 #include <string_view>
 #include <system_error>
 
+#include <probekit/detail/os/files.hpp>
 #include <probekit/detail/util/unicode.hpp>
 #include <probekit/error.hpp>
 
@@ -21,7 +22,7 @@ namespace probekit {
   std::error_code no_size;  // as for a pipe, which is limited as it is read
   const auto size = std::filesystem::file_size(path, no_size);
   if (!no_size && size > max_size) return too_large;
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::fopen(path.c_str(), "rbe"),
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{detail::open_to_read(path),
                                                              &std::fclose};
   if (!file) return std::error_code{errno, std::generic_category()};
   // Unbuffered and in one piece, so that a private key leaves no copy behind.

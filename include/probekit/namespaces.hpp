@@ -4,7 +4,7 @@
 
 #include <probekit/command.hpp>
 #include <probekit/detail/async/asio.hpp>
-#include <probekit/detail/os/posix/descriptor.hpp>
+#include <probekit/detail/os/descriptor.hpp>
 #include <probekit/detail/util/config.hpp>
 #include <probekit/dialer.hpp>
 #include <probekit/error.hpp>

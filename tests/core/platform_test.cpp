@@ -6,7 +6,7 @@
 #include <csignal>
 #include <thread>
 
-#include <probekit/detail/os/posix/connecting.hpp>
+#include <probekit/detail/os/connecting.hpp>
 #include <probekit/detail/os/posix/socket.hpp>
 #include <probekit/detail/os/processes.hpp>
 #include <probekit/exec.hpp>

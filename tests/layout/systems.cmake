@@ -3,8 +3,8 @@
 cmake_minimum_required(VERSION 3.22)
 
 set(system_macro "^#.*(__linux__|__APPLE__|__FreeBSD__|__GLIBC__|_WIN32|PROBEKIT_OS_|PORTABLE_POSIX)")
-set(system_header "^#include <((sys|net|netinet|arpa|linux)/.*|unistd|fcntl|poll|netdb|pthread)\\.h>")
-set(back_end "^#include <probekit/detail/os/(linux|portable|bsd)/")
+set(system_header "^#include <((sys|net|netinet|arpa|linux)/.*|unistd|fcntl|poll|netdb|pthread|windows|winsock2)\\.h>")
+set(back_end "^#include <probekit/detail/os/(linux|portable|bsd|windows)/")
 
 file(GLOB_RECURSE headers RELATIVE "${ROOT}" "${ROOT}/probekit/*")
 list(FILTER headers EXCLUDE REGEX "^probekit/detail/os/")

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <probekit/detail/os/calls.hpp>
-#include <probekit/detail/os/posix/socket.hpp>
+#include <probekit/detail/os/socket.hpp>
 #include <probekit/dialer.hpp>
 
 namespace probekit::testing::inline PROBEKIT_ASIO_NAMESPACE {
@@ -36,7 +36,7 @@ class SocketPairDialer {
     Peer& peer = shared_->peers[connection];
     std::array<char, 4096> buffer{};
     while (true) {
-      const ssize_t count = detail::receive_some(peer.socket.get(), buffer);
+      const std::ptrdiff_t count = detail::receive_some(peer.socket.get(), buffer);
       if (count <= 0) return peer.received;
       peer.received.append(buffer.data(), static_cast<std::size_t>(count));
     }
@@ -70,7 +70,7 @@ class SocketPairDialer {
   AsioErrorCode reply_on(const detail::Descriptor& socket) const {
     const std::string& reply = shared_->reply;
     detail::adopt_socket(socket.get());
-    const ssize_t sent = detail::send_some(socket.get(), reply);
+    const std::ptrdiff_t sent = detail::send_some(socket.get(), reply);
     if (std::cmp_not_equal(sent, reply.size())) return asio::error::message_size;
     detail::shut_down_sending(socket.get());
     return {};

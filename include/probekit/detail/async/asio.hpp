@@ -22,6 +22,7 @@
 #include <boost/asio/cancellation_signal.hpp>
 #include <boost/asio/deferred.hpp>
 #include <boost/asio/dispatch.hpp>
+#include <boost/asio/generic/datagram_protocol.hpp>
 #include <boost/asio/generic/stream_protocol.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
@@ -29,6 +30,9 @@
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/strand.hpp>
 #include <boost/asio/version.hpp>
+#include <boost/asio/windows/object_handle.hpp>
+#include <boost/asio/windows/overlapped_ptr.hpp>
+#include <boost/asio/windows/stream_handle.hpp>
 #include <boost/system/error_code.hpp>
 #include <boost/system/system_error.hpp>
 #include <boost/version.hpp>
@@ -48,6 +52,7 @@ static_assert(BOOST_VERSION >= 108100, "probekit needs Boost 1.81 or later");
 #include <asio/bind_executor.hpp>
 #include <asio/cancellation_signal.hpp>
 #include <asio/dispatch.hpp>
+#include <asio/generic/datagram_protocol.hpp>
 #include <asio/generic/stream_protocol.hpp>
 #include <asio/io_context.hpp>
 #include <asio/posix/stream_descriptor.hpp>
@@ -55,6 +60,9 @@ static_assert(BOOST_VERSION >= 108100, "probekit needs Boost 1.81 or later");
 #include <asio/steady_timer.hpp>
 #include <asio/strand.hpp>
 #include <asio/version.hpp>
+#include <asio/windows/object_handle.hpp>
+#include <asio/windows/overlapped_ptr.hpp>
+#include <asio/windows/stream_handle.hpp>
 
 static_assert(ASIO_VERSION >= 102200, "probekit needs Asio 1.22 or later");
 
@@ -98,11 +106,6 @@ using AsioSystemError = ::boost::system::system_error;
 #else
 using AsioSystemError = ::asio::system_error;
 #endif
-
-/// An errno as Asio reports it.
-inline AsioErrorCode errno_code(int number) noexcept {
-  return {number, asio::error::get_system_category()};
-}
 
 /// The `io_context`'s own executor, if that is what `executor` holds and Asio can tell.
 inline const asio::io_context::executor_type* plain_executor(

@@ -8,7 +8,8 @@
 #include <utility>
 
 #include <probekit/detail/async/asio.hpp>
-#include <probekit/detail/os/posix/pipe.hpp>
+#include <probekit/detail/os/asio_sockets.hpp>
+#include <probekit/detail/os/socket.hpp>
 #include <probekit/detail/settings/faults.hpp>
 #include <probekit/detail/util/callback.hpp>
 #include <probekit/result.hpp>
@@ -38,7 +39,7 @@ Result await_result(asio::io_context& context, Start start) {
 /// The verdict on the exception that is being handled.
 inline Result current_exception_result() noexcept {
   const auto from_system = [](const auto& error) {
-    const bool shortage = is_shortage(error.code().value());
+    const bool shortage = is_shortage(errno_in(error.code()));
     return no_verdict(shortage ? Reason::out_of_resources : Reason::agent_error, {error.what()});
   };
   try {

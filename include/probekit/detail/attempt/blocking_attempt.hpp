@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <probekit/detail/attempt/call_pool.hpp>
-#include <probekit/detail/os/posix/descriptor.hpp>
+#include <probekit/detail/os/descriptor.hpp>
 #include <probekit/detail/settings/faults.hpp>
 #include <probekit/result.hpp>
 #include <probekit/strategy.hpp>

@@ -13,7 +13,7 @@
 
 #include <probekit/detail/async/asio.hpp>
 #include <probekit/detail/async/post.hpp>
-#include <probekit/detail/os/posix/thread.hpp>
+#include <probekit/detail/os/thread.hpp>
 #include <probekit/detail/util/callback.hpp>
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <probekit/detail/async/post.hpp>
+#include <probekit/detail/os/asio_sockets.hpp>
 #include <probekit/detail/os/commands.hpp>
 #include <probekit/detail/os/processes.hpp>
 #include <probekit/namespaces.hpp>

@@ -9,7 +9,9 @@
 #include <utility>
 
 #include <probekit/detail/attempt/blocking_attempt.hpp>
-#include <probekit/detail/os/posix/descriptor.hpp>
+#include <probekit/detail/os/asio_sockets.hpp>
+#include <probekit/detail/os/descriptor.hpp>
+#include <probekit/detail/os/files.hpp>
 #include <probekit/detail/settings/faults.hpp>
 #include <probekit/file.hpp>
 #include <probekit/file_check.hpp>
@@ -32,8 +34,8 @@ inline Result fault_of(std::error_code error) {
   if (error == errc::file_too_large) {
     return no_verdict(Reason::invalid_setup, {"it is over 1 MiB, so too large to match"});
   }
-  const std::string cause = error_text(error.value());
-  if (is_shortage(error.value())) return no_verdict(Reason::out_of_resources, {cause});
+  const std::string cause = error_text(errno_in(error));
+  if (is_shortage(errno_in(error))) return no_verdict(Reason::out_of_resources, {cause});
   // Not a failure, which `negate` would take to mean that the file has gone.
   if (error == errc::permission_denied || error == errc::operation_not_permitted) {
     return no_verdict(Reason::agent_error, {cause});
@@ -104,13 +106,13 @@ PROBEKIT_DECL PreparedCheck FileCheck::prepare(const Setup& setup) const {
   if (max_age < Duration{}) return invalid("max_age is negative");
 
   const auto plan = std::make_shared<const Plan>(
-      Plan{std::filesystem::path{setup.target.working_directory} / expanded,
+      Plan{detail::to_path(setup.target.working_directory) / detail::to_path(expanded),
            substitution.shown(path), max_age, expect});
   return [plan](const Attempt& attempt) {
     // The call may outlive the check, so it holds nothing of the user's.
     const bool reads = !plan->expect.empty();
     detail::attempt_blocking_call<Finding>(
-        attempt, (reads ? "read " : "stat ") + plan->path.string(),
+        attempt, (reads ? "read " : "stat ") + detail::path_text(plan->path),
         [where = plan->path, reads](const std::string&) {
           return detail::file::examine(where, reads);
         },

@@ -3,6 +3,11 @@
 // nghttp2's header, and one name for each call that 1.60 replaced. A host that defines
 // NGHTTP2_NO_SSIZE_T hides the older ones.
 
+// MSVC has no ssize_t.
+#if defined(_MSC_VER) && !defined(NGHTTP2_NO_SSIZE_T)
+#define NGHTTP2_NO_SSIZE_T
+#endif
+
 #include <nghttp2/nghttp2.h>
 
 namespace probekit::detail::h2 {

@@ -12,8 +12,8 @@
 #include <probekit/detail/health/response.hpp>
 #include <probekit/detail/health/routes.hpp>
 #include <probekit/detail/os/calls.hpp>
-#include <probekit/detail/os/posix/pollable.hpp>
-#include <probekit/detail/os/posix/socket.hpp>
+#include <probekit/detail/os/pollable.hpp>
+#include <probekit/detail/os/socket.hpp>
 #include <probekit/health_options.hpp>
 #include <probekit/timer.hpp>
 
@@ -50,7 +50,7 @@ class Connection {
   Need advance(Site& site, std::size_t steps) {
     if (phase_ == Phase::replying) return send(steps);
     std::array<char, 4096> buffer{};
-    const ssize_t size = receive_some(socket_.get(), buffer);
+    const std::ptrdiff_t size = receive_some(socket_.get(), buffer);
     if (size < 0 && would_block()) return Pollable::readable;
     if (size <= 0) return std::nullopt;
     last_byte_ = timer_.now();
@@ -75,7 +75,7 @@ class Connection {
     for (; steps > 0 && !response_->done(); --steps) {
       if (const std::string_view bytes = response_->next(); !bytes.empty()) {
         reset_on_close(response_->ends_by_closing());
-        const ssize_t size = send_some(socket_.get(), bytes);
+        const std::ptrdiff_t size = send_some(socket_.get(), bytes);
         if (size < 0) return would_block() ? Need{Pollable::writable} : std::nullopt;
         response_->consume(static_cast<std::size_t>(size));
       }

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <probekit/detail/health/listener.hpp>
-#include <probekit/detail/os/posix/context_thread.hpp>
+#include <probekit/detail/os/context_thread.hpp>
 #include <probekit/health_server.hpp>
 
 namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {

@@ -16,10 +16,10 @@
 #include <probekit/detail/health/connection.hpp>
 #include <probekit/detail/health/site.hpp>
 #include <probekit/detail/net/address.hpp>
+#include <probekit/detail/os/binding.hpp>
 #include <probekit/detail/os/calls.hpp>
-#include <probekit/detail/os/posix/binding.hpp>
-#include <probekit/detail/os/posix/pollable.hpp>
-#include <probekit/detail/os/posix/socket.hpp>
+#include <probekit/detail/os/pollable.hpp>
+#include <probekit/detail/os/socket.hpp>
 #include <probekit/detail/util/on_unwind.hpp>
 #include <probekit/health_options.hpp>
 #include <probekit/timer.hpp>
@@ -48,7 +48,7 @@ inline Expected<BoundSocket> bind_and_listen(const std::string& address, std::ui
   const Endpoint endpoint = addresses.front().with_port(port);
   BoundSocket bound;
   int error = open_socket(endpoint.protocol().family(), SOCK_STREAM, bound.socket);
-  const int socket = bound.socket.get();
+  const NativeSocket socket = bound.socket.get();
   if (error == 0) error = reuse_address(socket);
   if (error == 0) error = bind_port(bound.socket, endpoint, bound.port);
   if (error == 0) error = start_listening(socket);
@@ -94,7 +94,7 @@ class Listener : public std::enable_shared_from_this<Listener> {
 
   void await_client() {
     auto ready = handler([](Listener& self) { self.on_client(); });
-    if (socket_.wait(executor_, Pollable::readable, std::move(ready)) != 0) pause();
+    if (socket_.wait(executor_, Pollable::has_client, std::move(ready)) != 0) pause();
   }
 
   // The socket stays readable while a client waits, so to wait on it at once would be to spin.

@@ -10,7 +10,7 @@
 
 #include <probekit/detail/http/percent.hpp>
 #include <probekit/detail/http/punycode.hpp>
-#include <probekit/detail/os/posix/socket.hpp>
+#include <probekit/detail/os/socket.hpp>
 #include <probekit/error.hpp>
 
 namespace probekit::detail::http {

@@ -45,7 +45,7 @@ Findings lint(std::istream& input, const Options& options) {
 }
 
 Findings lint_file(const std::filesystem::path& path, Options options) {
-  if (options.name.empty()) options.name = path.string();
+  if (options.name.empty()) options.name = detail::path_text(path);
   const auto text = detail::manifest::read_file(path, options);
   return text ? lint(*text, options) : Findings{.errors = {text.error()}};
 }

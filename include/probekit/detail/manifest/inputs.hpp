@@ -68,7 +68,7 @@ class Inputs {
   Inputs(const std::vector<std::filesystem::path>& paths, Options options, Purpose purpose) {
     for (const std::filesystem::path& path : paths) {
       const bool piped = path == "-";
-      options.name = piped ? "<stdin>" : path.string();
+      options.name = piped ? "<stdin>" : path_text(path);
       Input& input = inputs_.emplace_back(options, purpose);
       const auto text = piped ? read_stream(std::cin, options) : read_file(path, options);
       if (text) {

@@ -70,7 +70,7 @@ Manifest load(std::istream& input, const Options& options) {
 }
 
 Manifest load_file(const std::filesystem::path& path, Options options) {
-  if (options.name.empty()) options.name = path.string();
+  if (options.name.empty()) options.name = detail::path_text(path);
   const auto text = detail::manifest::read_file(path, options);
   return text ? load(*text, options) : Manifest{.errors = {text.error()}};
 }

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include <probekit/detail/manifest/spec.hpp>
-#include <probekit/detail/os/posix/machine.hpp>
+#include <probekit/detail/os/machine.hpp>
 #include <probekit/detail/yaml/report.hpp>
 #include <probekit/detail/yaml/scalar.hpp>
 #include <probekit/error.hpp>

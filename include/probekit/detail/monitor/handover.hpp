@@ -5,8 +5,8 @@
 #include <utility>
 
 #include <probekit/detail/os/calls.hpp>
-#include <probekit/detail/os/posix/descriptor.hpp>
-#include <probekit/detail/os/posix/socket.hpp>
+#include <probekit/detail/os/descriptor.hpp>
+#include <probekit/detail/os/socket.hpp>
 
 namespace probekit::detail::monitoring {
 
@@ -19,7 +19,7 @@ class Handover {
   /// Gives 0 or an errno.
   int open() noexcept { return open_socket_pair(watched_, written_); }
 
-  [[nodiscard]] int descriptor() const noexcept { return watched_.get(); }
+  [[nodiscard]] NativeSocket descriptor() const noexcept { return watched_.get(); }
 
   /// Whether one more event may join those that wait. A flood of attempts leaves room for changes.
   bool admit(std::size_t waiting, bool has_changes) noexcept {

@@ -8,9 +8,9 @@
 
 #include <probekit/detail/monitor/engine.hpp>
 #include <probekit/detail/monitor/handover.hpp>
-#include <probekit/detail/os/calls.hpp>
+#include <probekit/detail/os/context_thread.hpp>
 #include <probekit/detail/os/owner_process.hpp>
-#include <probekit/detail/os/posix/context_thread.hpp>
+#include <probekit/detail/os/socket.hpp>
 #include <probekit/monitor_thread.hpp>
 
 namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
@@ -42,7 +42,7 @@ PROBEKIT_DECL Expected<MonitorThread> MonitorThread::start(MonitorOptions option
       [&] { state->monitor.emplace(state->thread.executor(), std::move(options)); });
   if (!done) return refuse(done.error().message);
   if (handover) {
-    state->descriptor = handover->descriptor();
+    state->descriptor = static_cast<int>(handover->descriptor());  // Windows' handles fit too.
     detail::MonitorAccess::engine(*state->monitor)->events().hand_over(std::move(handover));
   }
   done = state->thread.start(std::move(thread_options.on_exception));

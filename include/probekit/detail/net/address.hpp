@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include <probekit/detail/os/posix/descriptor.hpp>
-#include <probekit/detail/os/posix/ip_address.hpp>
-#include <probekit/detail/os/posix/resolver.hpp>
+#include <probekit/detail/os/descriptor.hpp>
+#include <probekit/detail/os/ip_address.hpp>
+#include <probekit/detail/os/resolver.hpp>
 #include <probekit/detail/settings/faults.hpp>
 #include <probekit/detail/util/text.hpp>
 #include <probekit/dialer.hpp>

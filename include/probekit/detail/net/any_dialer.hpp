@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <probekit/detail/async/asio.hpp>
-#include <probekit/detail/os/posix/descriptor.hpp>
+#include <probekit/detail/os/descriptor.hpp>
 #include <probekit/detail/settings/faults.hpp>
 #include <probekit/detail/util/callback.hpp>
 #include <probekit/detail/util/config.hpp>
@@ -64,9 +64,8 @@ class DialerAdapter final : public ErasedDialer {
     void finish(AsioErrorCode error) {
       const Callback<Dialed> report = std::move(done);
       if (!report) return;
-      AsioErrorCode closed;
-      Descriptor connected{socket.release(closed)};
-      if (!error && !closed) return report(std::move(connected));
+      Descriptor connected = take_socket(socket);
+      if (!error && connected) return report(std::move(connected));
       connected.reset();
       report(error ? dialer_fault(error, endpoint)
                    : no_verdict(Reason::agent_error, {"the dialer gave no socket"}));

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <cerrno>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -14,8 +13,8 @@
 #include <probekit/detail/async/post.hpp>
 #include <probekit/detail/net/socket_calls.hpp>
 #include <probekit/detail/net/tls_session.hpp>
-#include <probekit/detail/os/posix/pollable.hpp>
-#include <probekit/detail/os/posix/socket.hpp>
+#include <probekit/detail/os/pollable.hpp>
+#include <probekit/detail/os/socket.hpp>
 #include <probekit/detail/settings/faults.hpp>
 #include <probekit/detail/util/callback.hpp>
 #include <probekit/result.hpp>
@@ -97,8 +96,9 @@ class Connection {
   Written write() {
     // Nagle's algorithm never holds back the first write, so most probes save this call.
     if (++writes_ == 2) send_without_delay(socket_.get());
-    const ssize_t count = send_some(socket_.get(), std::string_view{outbox_}.substr(written_));
-    const int error = count < 0 && !would_block() ? errno : 0;
+    const std::ptrdiff_t count =
+        send_some(socket_.get(), std::string_view{outbox_}.substr(written_));
+    const int error = count < 0 && !would_block() ? last_error() : 0;
     if (count > 0) written_ += static_cast<std::size_t>(count);
     awaiting_room_ = error == 0 && unsent() != 0;
     if (awaiting_room_) return Written::part;
@@ -114,9 +114,9 @@ class Connection {
   /// False if there was nothing to read.
   bool read(Input& input) {
     const bool handshaking = is_handshaking();
-    const ssize_t count = receive_some(socket_.get(), input.buffer_);
+    const std::ptrdiff_t count = receive_some(socket_.get(), input.buffer_);
     if (count < 0 && would_block()) return false;
-    if (count < 0) input.fault = transfer_fault("read", errno);
+    if (count < 0) input.fault = transfer_fault("read", last_error());
     input.ended = count <= 0;
     if (count > 0) input.bytes = {input.buffer_.data(), static_cast<std::size_t>(count)};
     if (count > 0 && tls_) decrypt(input);

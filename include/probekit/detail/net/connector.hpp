@@ -16,7 +16,7 @@
 #include <probekit/detail/net/lookup.hpp>
 #include <probekit/detail/net/route.hpp>
 #include <probekit/detail/net/socket_calls.hpp>
-#include <probekit/detail/os/posix/pollable.hpp>
+#include <probekit/detail/os/pollable.hpp>
 #include <probekit/detail/settings/faults.hpp>
 #include <probekit/detail/util/callback.hpp>
 #include <probekit/dialer.hpp>
@@ -195,7 +195,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
     int error = advance_connect(candidate.socket.get(), candidate.endpoint);
     if (error == EINPROGRESS) {
       error = candidate.socket.wait(
-          attempt_.get_executor(), Pollable::writable,
+          attempt_.get_executor(), Pollable::connected,
           [weak = weak_from_this(), index, guard = AbandonOnUnwind{attempt_}] {
             resume(weak, [index](Connector& self) { self.poll(index); });
           });

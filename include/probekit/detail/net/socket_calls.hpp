@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include <probekit/detail/os/posix/connecting.hpp>
-#include <probekit/detail/os/posix/descriptor.hpp>
-#include <probekit/detail/os/posix/socket.hpp>
+#include <probekit/detail/os/connecting.hpp>
+#include <probekit/detail/os/descriptor.hpp>
+#include <probekit/detail/os/socket.hpp>
 #include <probekit/detail/settings/faults.hpp>
 #include <probekit/dialer.hpp>
 #include <probekit/result.hpp>

@@ -4,7 +4,9 @@
 
 #include <probekit/detail/os/system.hpp>
 
-#if defined(PROBEKIT_OS_LINUX_CALLS)
+#if defined(PROBEKIT_OS_WINDOWS)
+#include <probekit/detail/os/windows/calls.hpp>
+#elif defined(PROBEKIT_OS_LINUX_CALLS)
 #include <probekit/detail/os/linux/calls.hpp>
 #else
 #include <probekit/detail/os/portable/calls.hpp>
@@ -12,6 +14,6 @@
 
 #if defined(PROBEKIT_OS_ATOMIC_OPEN)
 #include <probekit/detail/os/posix/atomic_open.hpp>
-#else
+#elif !defined(PROBEKIT_OS_WINDOWS)
 #include <probekit/detail/os/portable/two_step_open.hpp>
 #endif

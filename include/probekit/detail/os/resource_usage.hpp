@@ -2,15 +2,13 @@
 
 // What this process may have, and what it has.
 
-#include <sys/resource.h>
-
 #include <cstddef>
 
-#include <probekit/detail/os/listing.hpp>
-#include <probekit/detail/os/posix/limits.hpp>
 #include <probekit/detail/os/system.hpp>
 
-#if defined(PROBEKIT_OS_LINUX_CALLS)
+#if defined(PROBEKIT_OS_WINDOWS)
+#include <probekit/detail/os/windows/resource_usage.hpp>
+#elif defined(PROBEKIT_OS_LINUX_CALLS)
 #include <probekit/detail/os/linux/resource_usage.hpp>
 #else
 #include <probekit/detail/os/portable/resource_usage.hpp>
@@ -25,7 +23,7 @@ struct DescriptorUsage {
 };
 
 inline DescriptorUsage descriptor_usage() noexcept {
-  return {.limit = soft_limit(RLIMIT_NOFILE), .open = count_descriptors()};
+  return {.limit = descriptor_limit(), .open = count_descriptors()};
 }
 
 }  // namespace probekit::detail

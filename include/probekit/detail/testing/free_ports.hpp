@@ -7,10 +7,10 @@
 #include <vector>
 
 #include <probekit/detail/net/address.hpp>
+#include <probekit/detail/os/binding.hpp>
 #include <probekit/detail/os/calls.hpp>
 #include <probekit/detail/os/listeners.hpp>
-#include <probekit/detail/os/posix/binding.hpp>
-#include <probekit/detail/os/posix/socket.hpp>
+#include <probekit/detail/os/socket.hpp>
 #include <probekit/dialer.hpp>
 #include <probekit/error.hpp>
 

@@ -13,8 +13,8 @@
 
 #include <probekit/detail/net/address.hpp>
 #include <probekit/detail/net/route.hpp>
+#include <probekit/detail/os/binding.hpp>
 #include <probekit/detail/os/listeners.hpp>
-#include <probekit/detail/os/posix/binding.hpp>
 #include <probekit/detail/os/services.hpp>
 #include <probekit/detail/util/text.hpp>
 #include <probekit/strategy.hpp>

@@ -3,7 +3,6 @@
 // Certificates and keys from files, from memory and from the system.
 
 #include <cstddef>
-#include <cstdlib>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -13,6 +12,8 @@
 #include <variant>
 #include <vector>
 
+#include <probekit/detail/os/files.hpp>
+#include <probekit/detail/os/root_store.hpp>
 #include <probekit/detail/tls/openssl.hpp>
 #include <probekit/detail/util/text.hpp>
 #include <probekit/error.hpp>
@@ -40,10 +41,10 @@ inline Expected<Owned<BIO>> open_pem(const PemFile& pem) {
   if (pem.path.find('\0') != std::string::npos) return Error{"the path holds a NUL byte"};
   std::error_code error;
   // Opening a FIFO would wait for a writer.
-  if (!std::filesystem::is_regular_file(pem.path, error)) {
+  if (!std::filesystem::is_regular_file(to_path(pem.path), error)) {
     return Error{error ? error.message() : "not a regular file"};
   }
-  auto bytes = read_file(pem.path, max_pem_size);
+  auto bytes = read_file(to_path(pem.path), max_pem_size);
   if (!bytes && bytes.error() == std::errc::file_too_large) return too_large();
   if (!bytes) return Error{bytes.error().message()};
   Owned<BIO> copy{BIO_new(BIO_s_mem())};
@@ -101,18 +102,25 @@ Expected<Owned<EVP_PKEY>> read_key(const Source& source) {
 inline void read_hashed_folder(const std::string& path, Certificates& roots) {
   constexpr std::size_t hash_length = 8;
   std::error_code error;
-  for (std::filesystem::directory_iterator entry{path, error}; !error && entry != end(entry);
-       entry.increment(error)) {
-    const std::string name = entry->path().filename().string();
+  for (std::filesystem::directory_iterator entry{to_path(path), error};
+       !error && entry != end(entry); entry.increment(error)) {
+    const std::string name = path_text(entry->path().filename());
     if (name.find('.') != hash_length || !is_digit(name.back())) continue;
-    auto found = read_certificates(PemFile{entry->path().string()});
+    auto found = read_certificates(PemFile{path_text(entry->path())});
     if (found) roots.push_back(std::move(found->front()));
   }
 }
 
-inline std::string environment(const char* name) {
-  const char* const value = std::getenv(name);  // NOLINT(*-mt-unsafe): we never write to it
-  return value != nullptr ? value : "";
+/// Passes over what OpenSSL cannot read: one odd root must not cost all the others.
+inline Certificates parse_der(const std::vector<std::string>& encoded) {
+  const ErrorScope scope;
+  Certificates certificates;
+  for (const std::string& der : encoded) {
+    const auto* bytes = reinterpret_cast<const unsigned char*>(der.data());
+    Owned<X509> next{d2i_X509(nullptr, &bytes, static_cast<long>(der.size()))};
+    if (next) certificates.push_back(std::move(next));
+  }
+  return certificates;
 }
 
 /// The first bundle that exists. An OpenSSL that is not the distribution's own has none.
@@ -127,19 +135,21 @@ inline std::string system_bundle() {
 /// Reads them all now. OpenSSL would open files in mid-handshake, where running out of descriptors
 /// looks like an untrusted server.
 inline Expected<Certificates> read_system_roots() {
-  std::string bundle = environment("SSL_CERT_FILE");
-  std::string folders = environment("SSL_CERT_DIR");
-  if (bundle.empty()) bundle = system_bundle();
-  if (bundle.empty() && folders.empty()) folders = X509_get_default_cert_dir();
+  std::string bundle = own_variable("SSL_CERT_FILE");
+  std::string folders = own_variable("SSL_CERT_DIR");
+  const auto store = bundle.empty() ? read_root_store() : std::nullopt;
+  if (!store && bundle.empty()) bundle = system_bundle();
+  if (!store && bundle.empty() && folders.empty()) folders = X509_get_default_cert_dir();
 
-  Certificates roots;
+  Certificates roots = store ? parse_der(*store) : Certificates{};
   if (!bundle.empty()) {
     auto found = read_certificates(PemFile{bundle});
     if (!found) return Error{quote(bundle) + ": " + found.error().message};
     roots = std::move(*found);
   }
   for (std::size_t start = 0; start < folders.size();) {
-    const std::string folder = folders.substr(start, folders.find(':', start) - start);
+    const std::string folder =
+        folders.substr(start, folders.find(folder_list_separator, start) - start);
     read_hashed_folder(folder, roots);
     start += folder.size() + 1;
   }

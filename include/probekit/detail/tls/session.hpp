@@ -14,7 +14,7 @@
 
 #include <probekit/detail/async/clock.hpp>
 #include <probekit/detail/net/tls_session.hpp>
-#include <probekit/detail/os/posix/socket.hpp>
+#include <probekit/detail/os/socket.hpp>
 #include <probekit/detail/tls/context.hpp>
 #include <probekit/detail/tls/openssl.hpp>
 #include <probekit/detail/tls/verdicts.hpp>

@@ -11,6 +11,7 @@
 #include <system_error>
 #include <utility>
 
+#include <probekit/detail/os/files.hpp>
 #include <probekit/detail/tls/context.hpp>
 #include <probekit/detail/tls/session.hpp>
 #include <probekit/detail/url/parts.hpp>
@@ -62,7 +63,7 @@ class TlsOptionReader {
     if (mode.starts_with("verify")) return verified("sslrootcert", !mode.ends_with("ca"));
     std::error_code ignored;
     const bool has_roots =
-        mode == "require" && std::filesystem::exists(value("sslrootcert"), ignored);
+        mode == "require" && std::filesystem::exists(to_path(value("sslrootcert")), ignored);
     return has_roots ? verified("sslrootcert", false) : TlsSlot{Tls{}};
   }
 

@@ -11,4 +11,12 @@
 #define PROBEKIT_HEADER_ONLY
 #define PROBEKIT_DECL inline
 #endif
+
+#if defined(__GNUC__)
+#define PROBEKIT_NOINLINE [[gnu::noinline]]
+#define PROBEKIT_ALWAYS_INLINE [[gnu::always_inline]]
+#else
+#define PROBEKIT_NOINLINE
+#define PROBEKIT_ALWAYS_INLINE
+#endif
 // NOLINTEND(cppcoreguidelines-macro-usage)

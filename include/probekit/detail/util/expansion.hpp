@@ -3,6 +3,8 @@
 #include <concepts>
 #include <string_view>
 
+#include <probekit/detail/util/config.hpp>
+
 namespace probekit::detail {
 
 /// Splits `text` by the kubelet's `$(VAR)` grammar, in one pass. `on_text` gets literal pieces,
@@ -11,7 +13,7 @@ namespace probekit::detail {
 /// that is.
 template <std::predicate<std::string_view> OnText,
           std::predicate<std::string_view, std::string_view> OnReference>
-[[gnu::always_inline]] inline bool scan_references(std::string_view text, OnText on_text,
+PROBEKIT_ALWAYS_INLINE inline bool scan_references(std::string_view text, OnText on_text,
                                                    OnReference on_reference) {
   // Remembered, or text full of unclosed "$(" would take quadratic time.
   bool may_close = true;

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <string>
 
+#include <probekit/detail/os/listing.hpp>
 #include <probekit/detail/os/posix/limits.hpp>
 
 namespace probekit::detail {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include <probekit/detail/os/listing.hpp>
 #include <probekit/detail/os/posix/limits.hpp>
 
 namespace probekit::detail {

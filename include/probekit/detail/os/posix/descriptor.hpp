@@ -13,6 +13,11 @@
 
 namespace probekit::detail {
 
+using NativeSocket = int;
+
+/// Why the last call on this thread failed.
+inline int last_error() noexcept { return errno; }
+
 /// Owns a file descriptor.
 class Descriptor {
  public:

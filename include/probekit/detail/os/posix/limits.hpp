@@ -21,6 +21,8 @@ inline std::size_t soft_limit(decltype(RLIMIT_NOFILE) resource) noexcept {
   return static_cast<std::size_t>(std::min<rlim_t>(limit.rlim_cur, unlimited - 1));
 }
 
+inline std::size_t descriptor_limit() noexcept { return soft_limit(RLIMIT_NOFILE); }
+
 /// The most processes that our user can have. Root is not held to it.
 inline std::size_t user_process_limit() noexcept {
   return ::getuid() == 0 ? unlimited : soft_limit(RLIMIT_NPROC);

@@ -5,7 +5,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <array>
 #include <cstddef>
 #include <span>
 
@@ -36,13 +35,6 @@ inline std::size_t bytes_waiting(int pipe) noexcept {
 inline bool has_writer(int pipe) noexcept {
   pollfd state{.fd = pipe, .events = POLLIN, .revents = 0};
   return ::poll(&state, 1, 0) >= 0 && (state.revents & POLLHUP) == 0;
-}
-
-/// Fails if the descriptors that an `io_context` needs for itself cannot be had.
-inline int spare_descriptors_error() noexcept {
-  std::array<Descriptor, 4> spare;
-  const int error = open_pipe(spare[0], spare[1]);
-  return error != 0 ? error : open_pipe(spare[2], spare[3]);
 }
 
 }  // namespace probekit::detail

@@ -16,6 +16,8 @@ class Pollable {
   using Event = asio::posix::stream_descriptor::wait_type;
   static constexpr Event readable = asio::posix::stream_descriptor::wait_read;
   static constexpr Event writable = asio::posix::stream_descriptor::wait_write;
+  static constexpr Event connected = writable;
+  static constexpr Event has_client = readable;
 
   Pollable() = default;
   explicit Pollable(Descriptor descriptor) noexcept : unwatched_(std::move(descriptor)) {}

@@ -6,8 +6,8 @@
 #include <cerrno>
 #include <vector>
 
+#include <probekit/detail/os/ip_address.hpp>
 #include <probekit/detail/os/posix/descriptor.hpp>
-#include <probekit/detail/os/posix/ip_address.hpp>
 #include <probekit/detail/util/scope_exit.hpp>
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {

@@ -3,10 +3,13 @@
 // Calls on a stream socket. None blocks or raises SIGPIPE; each fails as its system call does.
 
 #include <arpa/inet.h>
+#include <net/if.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 
+#include <array>
 #include <cerrno>
 #include <span>
 #include <string>
@@ -29,6 +32,14 @@ inline ssize_t receive_some(int socket, std::span<char> buffer) noexcept {
 
 /// Whether the call that has just failed only has to be made again later.
 inline bool would_block() noexcept { return errno == EAGAIN || errno == EINTR; }
+
+/// Only Windows needs it.
+inline void prepare_connect(int /*socket*/, const sockaddr* /*address*/) noexcept {}
+
+/// Gives 0 or an errno.
+inline int begin_connect(int socket, const sockaddr* address, socklen_t size) noexcept {
+  return ::connect(socket, address, size) == 0 ? 0 : errno;
+}
 
 inline void shut_down_sending(int socket) noexcept { ::shutdown(socket, SHUT_WR); }
 
@@ -57,6 +68,13 @@ inline int start_listening(int socket) noexcept {
 inline bool is_address_of(int family, const std::string& text) noexcept {
   in6_addr parsed{};
   return ::inet_pton(family, text.c_str(), &parsed) == 1;
+}
+
+/// Fails if the descriptors that an `io_context` needs for itself cannot be had.
+inline int spare_descriptors_error() noexcept {
+  std::array<Descriptor, 4> spare;
+  const int error = open_pipe(spare[0], spare[1]);
+  return error != 0 ? error : open_pipe(spare[2], spare[3]);
 }
 
 }  // namespace probekit::detail

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <arpa/inet.h>
-#include <net/if.h>
-#include <netinet/in.h>
-#include <sys/socket.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -14,6 +9,7 @@
 #include <cstring>
 
 #include <probekit/detail/async/asio.hpp>
+#include <probekit/detail/os/socket.hpp>
 #include <probekit/result.hpp>
 #include <probekit/socket_options.hpp>
 
@@ -47,7 +43,7 @@ class IpAddress {
   static IpAddress parse_zoned(const char* text, const char* zone) noexcept {
     IpAddress address = parse(text);
     if (address.empty() || address.is_v4()) return {};
-    const unsigned named = ::if_nametoindex(zone);
+    const std::uint32_t named = ::if_nametoindex(zone);
     address.storage_.sin6_scope_id =
         named != 0 ? named : static_cast<std::uint32_t>(std::strtoul(zone, nullptr, 10));
     return address;

@@ -1,15 +1,12 @@
 #pragma once
 
-#include <unistd.h>
-
-#include <array>
-#include <cstddef>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <system_error>
 
+#include <probekit/detail/os/machine_facts.hpp>
 #include <probekit/detail/util/words.hpp>
 
 namespace probekit::detail::manifest {
@@ -18,12 +15,12 @@ namespace probekit::detail::manifest {
 class Machine {
  public:
   /// What a kubelet here would call its node; nothing if the system does not say.
-  std::optional<std::string> node_name() { return remembered(name_, host_name); }
+  std::optional<std::string> node_name() { return remembered(name_, name); }
 
   /// How much there is of a resource such as `cpu`, as a quantity.
   std::optional<std::string> capacity(std::string_view resource) {
-    if (resource == "cpu") return remembered(cpu_, processors);
-    if (resource == "memory") return remembered(memory_, memory);
+    if (resource == "cpu") return remembered(cpu_, processor_count);
+    if (resource == "memory") return remembered(memory_, memory_size);
     if (resource == "ephemeral-storage") return remembered(storage_, storage);
     // A container gets no huge pages that it did not ask for.
     return "0";
@@ -38,21 +35,7 @@ class Machine {
     return fact->empty() ? std::nullopt : fact;
   }
 
-  static std::string host_name() {
-    constexpr std::size_t longest = 255;
-    std::array<char, longest + 1> name{};
-    return ::gethostname(name.data(), longest) == 0 ? lower_case(name.data()) : "";
-  }
-
-  static std::string processors() {
-    const long count = ::sysconf(_SC_NPROCESSORS_ONLN);
-    return count > 0 ? std::to_string(count) : "";
-  }
-
-  static std::string memory() {
-    const long long pages = ::sysconf(_SC_PHYS_PAGES);
-    return pages > 0 ? std::to_string(pages * ::sysconf(_SC_PAGESIZE)) : "";
-  }
+  static std::string name() { return lower_case(host_name()); }
 
   static std::string storage() {
     std::error_code error;

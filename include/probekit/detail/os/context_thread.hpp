@@ -8,7 +8,7 @@
 #include <utility>
 
 #include <probekit/detail/async/asio.hpp>
-#include <probekit/detail/os/posix/blocked_signals.hpp>
+#include <probekit/detail/os/thread.hpp>
 #include <probekit/error.hpp>
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
@@ -56,7 +56,7 @@ class ContextThread {
   /// Runs the context until its work ends, whatever its handlers throw. The thread takes none of
   /// the host program's signals.
   Expected<void> start(OnException on_exception = {}) {
-    const BlockedSignals blocked;
+    [[maybe_unused]] const BlockedSignals blocked;
     return catching([&] { thread_ = std::thread{run, context_, std::move(on_exception)}; });
   }
 

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <netinet/in.h>
-#include <sys/socket.h>
-#include <sys/un.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <cstddef>
@@ -12,8 +8,9 @@
 
 #include <probekit/detail/async/asio.hpp>
 #include <probekit/detail/os/calls.hpp>
-#include <probekit/detail/os/posix/descriptor.hpp>
-#include <probekit/detail/os/posix/ip_address.hpp>
+#include <probekit/detail/os/descriptor.hpp>
+#include <probekit/detail/os/ip_address.hpp>
+#include <probekit/detail/os/socket.hpp>
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
@@ -49,19 +46,19 @@ constexpr int connect_outcome(int error) noexcept {
   }
 }
 
-inline int start_connect(int socket, const SocketAddress& endpoint) noexcept {
+inline int start_connect(NativeSocket socket, const SocketAddress& endpoint) noexcept {
   const auto size = static_cast<socklen_t>(endpoint.size());
-  return connect_outcome(::connect(socket, endpoint.data(), size) == 0 ? 0 : errno);
+  return connect_outcome(begin_connect(socket, endpoint.data(), size));
 }
 
 /// Asks how a connection is going, after `start_connect` gave EINPROGRESS.
-inline int advance_connect(int socket, const SocketAddress& endpoint) noexcept {
+inline int advance_connect(NativeSocket socket, const SocketAddress& endpoint) noexcept {
   const auto size = static_cast<socklen_t>(endpoint.size());
   return connect_outcome(connect_state(socket, endpoint.data(), size));
 }
 
 /// Dialling a closed local port can pick that very port as the source, and so succeed.
-inline bool is_connected_to_itself(int socket, const SocketAddress& remote) noexcept {
+inline bool is_connected_to_itself(NativeSocket socket, const SocketAddress& remote) noexcept {
   if (is_unix_socket(remote)) return false;
   SocketAddress local;
   auto size = static_cast<socklen_t>(local.capacity());
