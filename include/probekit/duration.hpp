@@ -88,7 +88,7 @@ inline Expected<std::int64_t> parse_nanoseconds(std::string_view text) {
       part = (part + (fraction.back() - '0') * unit) / 10;
     }
     const auto count = whole.empty() ? 0 : parse_number<std::int64_t>(whole);
-    const std::int64_t room = std::numeric_limits<std::int64_t>::max() - total - part;
+    const std::int64_t room = (std::numeric_limits<std::int64_t>::max)() - total - part;
     if (!count || room < 0 || *count > room / unit) return Error{"it is over 292 years"};
     total += (*count * unit) + part;
   } while (!text.empty());
@@ -106,7 +106,7 @@ using Duration = std::chrono::nanoseconds;
 using TimePoint = std::chrono::time_point<std::chrono::steady_clock, Duration>;
 
 /// The timeout that never comes.
-inline constexpr Duration no_deadline = Duration::max();
+inline constexpr Duration no_deadline = (Duration::max)();
 
 /// Writes a duration as Go and Kubernetes do: `500ms`, `1.5s`, `1m30s`.
 inline std::string format_duration(Duration duration) {
@@ -131,7 +131,7 @@ constexpr Duration doubled(Duration length, Duration limit) noexcept {
 /// `start + length`, stopping at the end of time. A negative length counts as none.
 constexpr TimePoint later(TimePoint start, Duration length) noexcept {
   if (length <= Duration::zero()) return start;
-  return start > TimePoint::max() - length ? TimePoint::max() : start + length;
+  return start > (TimePoint::max)() - length ? (TimePoint::max)() : start + length;
 }
 
 }  // namespace detail

@@ -47,7 +47,8 @@ class FlapDamping {
 
  private:
   [[nodiscard]] Duration next_hold(Duration last) const noexcept {
-    if (last == Duration::zero()) return std::max(std::min(options_.initial, options_.max), last);
+    if (last == Duration::zero())
+      return (std::max)((std::min)(options_.initial, options_.max), last);
     return last > options_.max / 2 ? options_.max : 2 * last;
   }
 

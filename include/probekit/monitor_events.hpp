@@ -199,7 +199,7 @@ struct MonitorOptions {
   /// The most attempts in flight. By default there is no such number, and the bound is what the
   /// process's descriptors and process limit leave room for. Other probes wait, and their timeouts
   /// start when they do. Zero removes that bound too.
-  std::size_t max_in_flight{std::numeric_limits<std::size_t>::max()};
+  std::size_t max_in_flight{(std::numeric_limits<std::size_t>::max)()};
   /// An attempt may start this much late, and at most a tenth of its period, to share a wake-up
   /// with others. It never starts early. Default 6 ms; zero wakes for each on time.
   Duration slack{std::chrono::milliseconds{6}};

@@ -43,7 +43,7 @@ inline constexpr Duration min_probe_duration = std::chrono::milliseconds{1};
 
 /// The longest duration in a `Probe`: the most that a manifest can say, about 68 years.
 inline constexpr Duration max_probe_duration =
-    std::chrono::seconds{std::numeric_limits<std::int32_t>::max()};
+    std::chrono::seconds{(std::numeric_limits<std::int32_t>::max)()};
 
 }  // namespace probekit
 

@@ -67,7 +67,7 @@ struct AttemptState {
     excused += stalls->delay_of_move(now());
     for (AttemptState* part = this; part->parent; part = part->parent.get()) {
       Duration& of_whole = part->parent->excused;
-      of_whole = std::max(of_whole, part->excused_before_start + part->excused);
+      of_whole = (std::max)(of_whole, part->excused_before_start + part->excused);
     }
   }
 

@@ -95,7 +95,7 @@ class Consecutive {
       last_ = outcome;
       streak_ = 0;
     }
-    if (streak_ < std::numeric_limits<int>::max()) ++streak_;
+    if (streak_ < (std::numeric_limits<int>::max)()) ++streak_;
     const int needed = outcome == Outcome::success ? thresholds.success : thresholds.failure;
     if (streak_ < needed) return {.verdict = std::nullopt, .progress = {streak_, needed}};
     return {.verdict = outcome, .progress = {needed, needed}};

@@ -38,7 +38,7 @@ class Timer {
   void expires_at(TimePoint time) {
     leave_virtual_clock();
     expiry_ = time;
-    timer_.expires_at(clock_->is_virtual() ? TimePoint::max() : time);
+    timer_.expires_at(clock_->is_virtual() ? (TimePoint::max)() : time);
   }
 
   /// As `expires_at`, counted from now. `no_deadline` never comes.
@@ -70,7 +70,7 @@ class Timer {
 
   void join_virtual_clock() {
     if (virtual_wait_ && !virtual_wait_->expired) return;
-    timer_.expires_at(TimePoint::max());
+    timer_.expires_at((TimePoint::max)());
     virtual_wait_ = clock_->waits()->add(timer_, expiry_);
   }
 

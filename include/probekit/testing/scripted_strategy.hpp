@@ -86,7 +86,7 @@ class ScriptedStrategy {
     Step take(TimePoint now) {
       const std::lock_guard lock{mutex};
       attempts.push_back(now);
-      return steps.empty() ? Step{Status::success} : steps[std::min(next++, steps.size() - 1)];
+      return steps.empty() ? Step{Status::success} : steps[(std::min)(next++, steps.size() - 1)];
     }
 
     std::mutex mutex;

@@ -40,11 +40,11 @@ class VirtualClock {
     const TimePoint end = detail::later(now(), length);
     run_ready();
     while (detail::VirtualWait* const due = waits_->first_due_by(end)) {
-      clock_->set_virtual(std::max(now(), due->expiry));
+      clock_->set_virtual((std::max)(now(), due->expiry));
       waits_->expire(*due);
       run_ready();
     }
-    clock_->set_virtual(std::max(now(), end));
+    clock_->set_virtual((std::max)(now(), end));
   }
 
   /// Lets `length` pass with no handler running, as when the agent is suspended or blocked. What

@@ -19,13 +19,13 @@ class StallMeter {
   /// Beats often enough, from `now`, for an attempt with this timeout.
   void watch(Duration timeout, TimePoint now) noexcept {
     interval_ = std::clamp(timeout / beats_per_timeout, resolution, interval_);
-    next_beat_ = std::min(next_beat_, now + interval_);
+    next_beat_ = (std::min)(next_beat_, now + interval_);
   }
 
   /// Owes no heartbeat until the next `watch`.
   void rest() noexcept {
-    next_beat_ = TimePoint::max();
-    interval_ = Duration::max();
+    next_beat_ = (TimePoint::max)();
+    interval_ = (Duration::max)();
   }
 
   /// The loop has come round, no sooner than `next_beat`. Gives the stall that ends now, if there
@@ -42,13 +42,13 @@ class StallMeter {
   [[nodiscard]] Duration current_stall(TimePoint now) const noexcept {
     if (now <= next_beat_) return {};
     const Duration lateness = now - next_beat_;
-    return lateness > std::max(interval_ / 2, resolution) ? lateness + interval_ : Duration{};
+    return lateness > (std::max)(interval_ / 2, resolution) ? lateness + interval_ : Duration{};
   }
 
   /// The longest that a stall can have kept an event waiting that is handled now. The heartbeat
   /// may be before it or after it in this turn of the loop.
   [[nodiscard]] Duration recent_stall(TimePoint now) const noexcept {
-    return std::max(last_stall_, current_stall(now));
+    return (std::max)(last_stall_, current_stall(now));
   }
 
   /// All stalls so far. The difference between two readings is the stalls between them.
@@ -59,8 +59,8 @@ class StallMeter {
   // Any wake-up may be this late.
   static constexpr Duration resolution = std::chrono::milliseconds{1};
 
-  TimePoint next_beat_{TimePoint::max()};
-  Duration interval_{Duration::max()};
+  TimePoint next_beat_{(TimePoint::max)()};
+  Duration interval_{(Duration::max)()};
   Duration total_{};
   Duration last_stall_{};
 };
@@ -81,7 +81,7 @@ class TryStalls {
 
   /// The longest single stall since the start.
   [[nodiscard]] Duration longest(TimePoint now) const noexcept {
-    return std::max(longest_, std::min(meter_->current_stall(now), now - started_));
+    return (std::max)(longest_, (std::min)(meter_->current_stall(now), now - started_));
   }
 
   /// We make a move now. Gives how long our stalls may have kept the target waiting for it.
@@ -92,7 +92,7 @@ class TryStalls {
 
   /// Notes a stall that ends now.
   void note(Duration stall, TimePoint now) noexcept {
-    longest_ = std::max(longest_, std::min(stall, now - started_));
+    longest_ = (std::max)(longest_, (std::min)(stall, now - started_));
   }
 
   /// Set at the deadline if the strategy looked, and found that the next move was the target's.

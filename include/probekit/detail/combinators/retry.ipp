@@ -39,8 +39,8 @@ class RetryAttempt : public std::enable_shared_from_this<RetryAttempt> {
                               ? attempt_.timeout()
                               : attempt_.deadline() - attempt_.now();
     ++tries_;
-    shortened_ = left < std::min(attempt_.timeout(), plan_->try_timeout);
-    start_part(attempt_, plan_->check, std::min(left, plan_->try_timeout), current_,
+    shortened_ = left < (std::min)(attempt_.timeout(), plan_->try_timeout);
+    start_part(attempt_, plan_->check, (std::min)(left, plan_->try_timeout), current_,
                [self = shared_from_this()](Result result) { self->on_try(std::move(result)); });
   }
 

@@ -24,7 +24,7 @@ inline Expected<Command, Exit> command_inside(int process, Command command) {
   const bool has_home = command.user && !command.user->home.empty();
   for (std::string_view rest = entries; !rest.empty();) {
     const std::string_view entry = rest.substr(0, rest.find('\0'));
-    rest.remove_prefix(std::min(entry.size() + 1, rest.size()));
+    rest.remove_prefix((std::min)(entry.size() + 1, rest.size()));
     // A server that sets its title leaves other text here.
     const std::size_t equals = entry.find('=');
     if (equals == 0 || equals == std::string_view::npos) continue;

@@ -19,7 +19,7 @@ class BackOff {
   Duration next(std::uint64_t noise) {
     constexpr Duration longest = std::chrono::seconds{120};
     if (pause_ == Duration::zero()) return pause_ = std::chrono::seconds{1};
-    pause_ = std::min(pause_ * 8 / 5, longest);
+    pause_ = (std::min)(pause_ * 8 / 5, longest);
     return pause_ / 1000 * (800 + static_cast<Duration::rep>(noise % 401));
   }
 

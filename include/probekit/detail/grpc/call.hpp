@@ -186,7 +186,7 @@ class Call final : private h2::Listener {
 
   void on_data(std::string_view bytes) override {
     while (!bytes.empty() && !outcome_) {
-      const std::size_t taken = std::min(bytes.size(), wanted() - frame_.size());
+      const std::size_t taken = (std::min)(bytes.size(), wanted() - frame_.size());
       frame_ += bytes.substr(0, taken);
       bytes.remove_prefix(taken);
       if (wanted() - prefix_size > max_message_size) return reject_size();

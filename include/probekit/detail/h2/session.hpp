@@ -49,7 +49,7 @@ class Session {
  public:
   /// `allocator` replaces malloc inside nghttp2.
   explicit Session(nghttp2_mem* allocator = nullptr,
-                   std::int32_t last_stream = std::numeric_limits<std::int32_t>::max())
+                   std::int32_t last_stream = (std::numeric_limits<std::int32_t>::max)())
       : allocator_(allocator), last_stream_(static_cast<std::uint32_t>(last_stream)) {}
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
@@ -285,7 +285,7 @@ class Session {
     Request* const request = self(user).find(stream);
     if (request == nullptr) return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
     std::string_view& body = request->body;
-    const std::size_t size = std::min(room, body.size());
+    const std::size_t size = (std::min)(room, body.size());
     std::copy_n(as_bytes(body), size, buffer);
     body.remove_prefix(size);
     if (body.empty()) *flags |= NGHTTP2_DATA_FLAG_EOF;

@@ -74,7 +74,7 @@ inline std::string staleness(const TargetSnapshot& target) {
   if (!target.stale) return {};
   Duration age{};
   for (const ProbeKind kind : probe_kinds) {
-    if (target[kind] && target[kind]->stale) age = std::max(age, target[kind]->verdict_age);
+    if (target[kind] && target[kind]->stale) age = (std::max)(age, target[kind]->verdict_age);
   }
   return "no verdict for " + format_duration(std::chrono::floor<std::chrono::milliseconds>(age));
 }

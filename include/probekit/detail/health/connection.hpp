@@ -40,7 +40,7 @@ class Connection {
   Pollable& socket() noexcept { return socket_; }
   Timer& timer() noexcept { return timer_; }
 
-  TimePoint deadline() const noexcept { return std::min(end_, later(last_byte_, idle_timeout_)); }
+  TimePoint deadline() const noexcept { return (std::min)(end_, later(last_byte_, idle_timeout_)); }
 
   /// When it was accepted, or its reply last moved on. Dribbling a request is no progress.
   TimePoint last_progress() const noexcept { return last_progress_; }

@@ -47,7 +47,7 @@ inline Query parse_query(const Site& site, std::string_view text) {
 constexpr std::string_view without_authority(std::string_view target) {
   const std::size_t scheme_end = target.find("://");
   if (target.starts_with('/') || scheme_end == http::npos) return target;
-  return target.substr(std::min(target.size(), target.find_first_of("/?", scheme_end + 3)));
+  return target.substr((std::min)(target.size(), target.find_first_of("/?", scheme_end + 3)));
 }
 
 inline Reply route(Site& site, std::string_view target) {

@@ -118,8 +118,8 @@ class BodyReader {
 
   // Text is copied only if it must wait for its rest.
   std::size_t read_line(std::string_view input) {
-    const std::size_t size = std::min(input.find('\n'), input.size() - 1) + 1;
-    std::string_view text = input.substr(0, std::min(size, max_chunk_line_bytes + 1));
+    const std::size_t size = (std::min)(input.find('\n'), input.size() - 1) + 1;
+    std::string_view text = input.substr(0, (std::min)(size, max_chunk_line_bytes + 1));
     if (!held_.empty()) text = held_.append(text);
     if (next_ == Part::chunk && text != "\r" && text != "\r\n") {
       fail("malformed chunked encoding");  // llhttp 8.1 takes any two bytes, unless built strict
@@ -152,7 +152,7 @@ class BodyReader {
     parse(is_normal ? line : size);
     if (!is_normal) parse("\r\n");
     overhead_ += line.size();
-    overhead_ -= std::min(overhead_, 16 + 2 * awaited_data());
+    overhead_ -= (std::min)(overhead_, 16 + 2 * awaited_data());
     if (next_ == Part::chunk && overhead_ > max_chunk_overhead_bytes) {
       fail("too much chunk overhead");
     }

@@ -19,7 +19,7 @@ class PunycodeGaps {
     constexpr std::string_view digits = "abcdefghijklmnopqrstuvwxyz0123456789";
     std::uint64_t rest = gap;
     for (std::uint64_t k = base;; k += base) {
-      const std::uint64_t threshold = k <= bias_ ? 1 : std::min(k - bias_, highest_threshold);
+      const std::uint64_t threshold = k <= bias_ ? 1 : (std::min)(k - bias_, highest_threshold);
       if (rest < threshold) break;
       out += digits[threshold + (rest - threshold) % (base - threshold)];
       rest = (rest - threshold) / (base - threshold);

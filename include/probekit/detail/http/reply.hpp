@@ -235,7 +235,7 @@ class Reply final : HeaderSink, h2::Listener {
   void on_data(std::string_view bytes) override {
     if (progress_ != Progress::more) return;
     append_capped(body_, bytes, limit() + 1);
-    if (std::min(body_.size(), limit()) > head_.content_length.value_or(limit())) {
+    if ((std::min)(body_.size(), limit()) > head_.content_length.value_or(limit())) {
       fail(violation("server replied with more than declared Content-Length"));
     }
   }

@@ -41,7 +41,7 @@ constexpr std::string_view trim_blanks(std::string_view text) {
 // Removes and returns what comes before the first `separator`, or everything if there is none.
 constexpr std::string_view take_until(std::string_view& text, char separator) {
   const std::string_view front = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(text.size(), front.size() + 1));
+  text.remove_prefix((std::min)(text.size(), front.size() + 1));
   return front;
 }
 

@@ -89,7 +89,7 @@ inline std::optional<Error> parse_hierarchy(std::string_view text, Url& url) {
   }
   if (text.find(':') < text.find('/')) return Error{"colon in the first segment of the path"};
   if (text.starts_with("//") && !(url.scheme.empty() && text.starts_with("///"))) {
-    const std::size_t end = std::min(text.find('/', 2), text.size());
+    const std::size_t end = (std::min)(text.find('/', 2), text.size());
     if (auto error = parse_authority(text.substr(2, end - 2), url)) return error;
     text.remove_prefix(end);
   }

@@ -150,7 +150,7 @@ inline std::optional<ShellCall> find_shell_call(const std::vector<std::string_vi
     const bool has_value =
         is_long ? is_one_of(word, {"--rcfile", "--init-file"}) : contains(lower_case(word), "o");
     call.is_inline = call.is_inline || (!is_long && contains(word, "c"));
-    call.script = std::min(call.script + (has_value ? 2 : 1), words.size());
+    call.script = (std::min)(call.script + (has_value ? 2 : 1), words.size());
   }
   return call;
 }

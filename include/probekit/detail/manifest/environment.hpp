@@ -165,7 +165,7 @@ class EnvironmentBuilder {
 
   /// False if the value grows past the limit.
   bool add_expanded(const std::string& name, std::string_view written) {
-    const std::size_t limit = std::max(max_variable_size, written.size());
+    const std::size_t limit = (std::max)(max_variable_size, written.size());
     std::string value;
     Cause obstacle;
     bool secret = false;

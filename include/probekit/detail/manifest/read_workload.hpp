@@ -120,7 +120,7 @@ class WorkloadReader {
     report_->enter(subject_);
     for (std::string_view names = annotation.node().str(); !names.empty();) {
       const std::string_view name = names.substr(0, names.find_first_of(", \t\n"));
-      names.remove_prefix(std::min(name.size() + 1, names.size()));
+      names.remove_prefix((std::min)(name.size() + 1, names.size()));
       if (name.empty() || add_rule(subject_.ignored, name)) continue;
       report_->advise(Rule::unknown_advice, annotation.where(),
                       "no advice is called " + cite(name));

@@ -67,7 +67,7 @@ inline std::size_t edit_distance(std::string_view a, std::string_view b) {
     for (std::size_t j = 1; j < row.size(); ++j) {
       const std::size_t replaced = diagonal + (c == b[j - 1] ? 0 : 1);
       diagonal = row[j];
-      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+      row[j] = (std::min)({replaced, row[j] + 1, row[j - 1] + 1});
     }
   }
   return row.back();

@@ -31,7 +31,7 @@ class Admission {
   AttemptCounts room(AttemptCounts running, TimePoint now) {
     if (cap_ == 0) return {unlimited, unlimited};
     const AttemptCounts fit = descriptors_.room(running, now);
-    const std::size_t commands = std::min(fit.commands, processes_.room(running.commands, now));
+    const std::size_t commands = (std::min)(fit.commands, processes_.room(running.commands, now));
     return {std::clamp<std::size_t>(fit.all, 1, cap_), std::max<std::size_t>(commands, 1)};
   }
 
@@ -39,7 +39,7 @@ class Admission {
   /// includes.
   std::size_t connections_to_close(AttemptCounts running, TimePoint now) noexcept {
     const std::size_t surplus = descriptors_.surplus(running, now);
-    return std::max(surplus, std::exchange(ran_short_, false) ? closed_after_shortage : 0);
+    return (std::max)(surplus, std::exchange(ran_short_, false) ? closed_after_shortage : 0);
   }
 
   void note_try(RunningAttempt& attempt) noexcept {

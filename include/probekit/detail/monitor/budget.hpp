@@ -26,14 +26,14 @@ class DescriptorBudget {
     if (outdated && (running.all + *kept_ >= few || room_ < few * per_command)) {
       measure(running, now);
     }
-    return {room_ - std::min(room_, (per_command - 1) * running.commands), command_room_};
+    return {room_ - (std::min)(room_, (per_command - 1) * running.commands), command_room_};
   }
 
   /// How many kept connections must be closed.
   std::size_t surplus(AttemptCounts running, TimePoint now) noexcept {
     if (*kept_ == 0) return 0;
     const std::size_t wanted = running.all + *kept_;
-    return wanted - std::min(wanted, room(running, now).all);
+    return wanted - (std::min)(wanted, room(running, now).all);
   }
 
   void note_start() noexcept { starts_until_measure_ -= starts_until_measure_ > 0 ? 1 : 0; }
@@ -59,10 +59,10 @@ class DescriptorBudget {
 
   void measure(AttemptCounts running, TimePoint now) noexcept {
     const auto [limit, open] = descriptor_usage();
-    free_ = limit - std::min(open, limit);
+    free_ = limit - (std::min)(open, limit);
     // A new command is not watched yet, and an attempt that is looking up a name has nothing.
     const std::size_t usable =
-        free_ + std::min(running.all + running.commands + *kept_, limit - free_);
+        free_ + (std::min)(running.all + running.commands + *kept_, limit - free_);
     room_ = less_reserve(usable);
     command_room_ =
         less_reserve(free_ + *kept_ + pipes_per_command * running.commands) / per_command;
@@ -76,7 +76,7 @@ class DescriptorBudget {
   std::size_t command_room_{unlimited};
   std::size_t free_{unlimited};
   std::size_t starts_until_measure_{0};
-  TimePoint measured_at_{TimePoint::min()};
+  TimePoint measured_at_{(TimePoint::min)()};
 };
 
 /// How many commands a monitor may run at once. It begins at half of the limit that can be read,
@@ -89,10 +89,10 @@ class ProcessBudget {
       read_limit_at_ = now + limit_lifetime;
     }
     if (learned_ < most_ && 2 * running >= learned_ && now >= grow_at_) {
-      if (has_spare_processes(std::max(running, needed_by_one))) learned_ += learned_ / 8 + 1;
+      if (has_spare_processes((std::max)(running, needed_by_one))) learned_ += learned_ / 8 + 1;
       grow_at_ = now + growth_interval;
     }
-    return std::min(most_, learned_);
+    return (std::min)(most_, learned_);
   }
 
   /// How often the room has been cut.
@@ -107,7 +107,7 @@ class ProcessBudget {
 
   /// Whether so many commands could have used up the processes.
   [[nodiscard]] bool is_tight(std::size_t running) const noexcept {
-    return running * needed_by_one > std::min(most_, learned_);
+    return running * needed_by_one > (std::min)(most_, learned_);
   }
 
   [[nodiscard]] static bool is_exhausted() noexcept { return !has_spare_processes(needed_by_one); }
@@ -120,7 +120,7 @@ class ProcessBudget {
 
   std::size_t most_{unlimited};
   std::size_t learned_{unlimited};
-  TimePoint read_limit_at_{TimePoint::min()};
+  TimePoint read_limit_at_{(TimePoint::min)()};
   TimePoint grow_at_{};
   std::uint32_t cuts_{0};
 };

@@ -16,7 +16,7 @@ namespace probekit::detail::monitoring {
 /// Something that an `DueQueue` can hold. It must be taken off before it is moved or destroyed.
 class DueItem {
   friend class DueQueue;
-  static constexpr std::size_t unlisted = std::numeric_limits<std::size_t>::max();
+  static constexpr std::size_t unlisted = (std::numeric_limits<std::size_t>::max)();
   std::size_t position_{unlisted};
 };
 
@@ -86,7 +86,7 @@ class DueQueue {
       const std::size_t index = *--end;
       if (heap_[index].due > plan.limit) break;
       plan.wake = heap_[index].due;
-      plan.limit = std::min(plan.limit, heap_[index].latest);
+      plan.limit = (std::min)(plan.limit, heap_[index].latest);
       for (const std::size_t child : {2 * index + 1, 2 * index + 2}) {
         if (child < heap_.size()) {
           *end = child;

@@ -216,7 +216,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
     review_backlog(time);
     if (running_.empty()) running_.stall_meter().rest();
     const TimePoint wake = more_to_start ? TimePoint{} : next_wake();
-    punctuality_.expect_turn(std::max(wake, time));
+    punctuality_.expect_turn((std::max)(wake, time));
     wake_timer_->set(wake);
   }
 
@@ -224,8 +224,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
     if (!events_.empty() || targets_.has_stale_attempts() || !targets_.released().empty())
       return TimePoint{};
     const bool in_trouble = targets_.wait_queue().size() != 0 || punctuality_.is_behind();
-    return std::min({running_.stall_meter().next_beat(), targets_.due_queue().wake(),
-                     in_trouble ? next_review_ : never});
+    return (std::min)({running_.stall_meter().next_beat(), targets_.due_queue().wake(),
+                       in_trouble ? next_review_ : never});
   }
 
   [[nodiscard]] MonitorStatus load() noexcept {

@@ -41,7 +41,7 @@ struct RunningAttempt {
 struct LastAttempt {
   std::uint64_t attempts{0};
   Duration latency{};
-  TimePoint verdict_at{TimePoint::min()};
+  TimePoint verdict_at{(TimePoint::min)()};
   std::string message{};
   Progress progress{};
   Status status{Status::unknown};

@@ -26,7 +26,7 @@ class Pacing {
   }
 
   [[nodiscard]] Duration longest_period() const noexcept {
-    return std::max(period_, failing_period_);
+    return (std::max)(period_, failing_period_);
   }
 
   /// The period that applies now. A longer one waits for the verdict, so as not to delay it.
@@ -43,7 +43,7 @@ class Pacing {
     bits = (bits ^ (bits >> 30U)) * 0xBF58476D1CE4E5B9U;
     bits = (bits ^ (bits >> 27U)) * 0x94D049BB133111EBU;
     bits ^= bits >> 31U;
-    const auto range = static_cast<std::uint64_t>(std::min(jitter_, period()).count());
+    const auto range = static_cast<std::uint64_t>((std::min)(jitter_, period()).count());
     return Duration{static_cast<Duration::rep>(bits % range)};
   }
 

@@ -44,12 +44,12 @@ inline ProbeSnapshot take_snapshot(const ScheduledProbe& probe, TimePoint now) {
                          .latency = last.latency,
                          .message = last.message,
                          .progress = last.progress};
-  if (last.verdict_at != TimePoint::min()) snapshot.last_verdict = last.verdict_at;
+  if (last.verdict_at != (TimePoint::min)()) snapshot.last_verdict = last.verdict_at;
   if (probe.setup_error) snapshot.setup_error = *probe.setup_error;
-  const TimePoint since = std::max(last.verdict_at, probe.worker.open_since());
+  const TimePoint since = (std::max)(last.verdict_at, probe.worker.open_since());
   if (now > since) snapshot.verdict_age = now - since;
   const Duration timeout = probe.options.timeout;
-  snapshot.stale = snapshot.verdict_age > 3 * std::max(probe.worker.period(), timeout) + timeout;
+  snapshot.stale = snapshot.verdict_age > 3 * (std::max)(probe.worker.period(), timeout) + timeout;
   return snapshot;
 }
 

@@ -38,7 +38,7 @@ class Tally {
   bool defer_failure(const Result& failure) {
     const int streak = ends_with(Outcome::failure) && deferred_successes_ == 0 ? streak_ : 0;
     const int deferred = deferred_failures_ ? static_cast<int>(deferred_failures_->size()) : 0;
-    if (deferred + 1 >= std::min(thresholds_.failure - streak, remembered)) return false;
+    if (deferred + 1 >= (std::min)(thresholds_.failure - streak, remembered)) return false;
     if (!deferred_failures_) deferred_failures_ = std::make_unique<Results>();
     deferred_failures_->push_back(failure);
     return true;
@@ -65,8 +65,8 @@ class Tally {
 
   /// Shows this unused tally what `old` has seen. The verdicts were acted on at the time.
   void inherit(const Tally& old) {
-    const int longest = std::max({thresholds_.success, thresholds_.failure, remembered});
-    replay(old.outcome_at(0), std::min(old.streak_, longest) - remembered, long_ago);
+    const int longest = (std::max)({thresholds_.success, thresholds_.failure, remembered});
+    replay(old.outcome_at(0), (std::min)(old.streak_, longest) - remembered, long_ago);
     for (int age = old.length_ - 1; age >= 0; --age) replay(old.outcome_at(age), 1, long_ago);
     streak_ = old.streak_;
     deferred_successes_ = old.deferred_successes_;
@@ -91,7 +91,7 @@ class Tally {
   using Results = std::vector<Result>;
 
   static std::uint8_t capped(int outcomes) noexcept {
-    return static_cast<std::uint8_t>(std::min(outcomes, remembered));
+    return static_cast<std::uint8_t>((std::min)(outcomes, remembered));
   }
 
   Decision show(Outcome outcome, const Result& result, TimePoint time) {
@@ -100,7 +100,7 @@ class Tally {
     }
     const Decision decision = policy_(outcome, thresholds_, result, time);
     if (!ends_with(outcome)) streak_ = 0;
-    if (streak_ < std::numeric_limits<int>::max()) ++streak_;
+    if (streak_ < (std::numeric_limits<int>::max)()) ++streak_;
     failures_ = (failures_ << 1U) | (outcome == Outcome::failure ? 1U : 0U);
     length_ = capped(length_ + 1);
     progress_ = decision.progress;

@@ -27,7 +27,7 @@ namespace probekit::detail::monitoring::inline PROBEKIT_ASIO_NAMESPACE {
 class TargetTable {
  public:
   explicit TargetTable(const MonitorOptions& options) noexcept
-      : slack_{std::max(options.slack, Duration::zero())},
+      : slack_{(std::max)(options.slack, Duration::zero())},
         probe_after_failure_{options.probe_after_failure},
         report_initial_failure_{options.report_initial_failure} {}
 
@@ -127,7 +127,7 @@ class TargetTable {
     if (!probe.worker.is_open()) released_.add(probe.connections);
     if (probe.is_linked() && probe.worker.due() <= probe.due) return;  // It keeps its place.
     wait_queue_.erase(probe);
-    const Duration slack = std::min(slack_, probe.worker.finest_period() / slack_fraction);
+    const Duration slack = (std::min)(slack_, probe.worker.finest_period() / slack_fraction);
     due_queue_.set(probe, probe.worker.due(), slack);
     if (probe.worker.is_stale()) has_stale_attempts_ = true;
   }

@@ -66,7 +66,7 @@ class WaitQueue {
     for (const Demand demand : demands) {
       const Lane& candidates = lane(demand);
       if (candidates.waiting.empty() || !fits(demand, room)) continue;
-      const std::size_t own_room = demand.command ? std::min(room.all, room.commands) : room.all;
+      const std::size_t own_room = demand.command ? (std::min)(room.all, room.commands) : room.all;
       const bool yields = demand.unanswered && candidates.running >= least_unanswered(own_room);
       const std::pair rank{yields, candidates.waiting.front().due};
       if (best != nullptr && rank >= best_rank) continue;

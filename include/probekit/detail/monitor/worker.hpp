@@ -53,19 +53,20 @@ class Worker {
   /// The shortest time between two of its attempts that the user asked for.
   [[nodiscard]] Duration finest_period() const noexcept {
     const bool fast = extra_at_ != never && fast_period_ != Duration::zero();
-    return fast ? std::min(fast_period_, ticker_.period()) : ticker_.period();
+    return fast ? (std::min)(fast_period_, ticker_.period()) : ticker_.period();
   }
 
   /// When the next attempt should begin. Overdue is no earlier than the end of the last attempt,
   /// so that a slow probe goes to the back of the queue.
   [[nodiscard]] TimePoint due() const noexcept {
     if (!open_ || run_ != Run::none) return never;
-    return std::max(std::min({ticker_.next() + jitter(), extra_at_, triggered_at_}), idle_since_);
+    return (std::max)((std::min)({ticker_.next() + jitter(), extra_at_, triggered_at_}),
+                      idle_since_);
   }
 
   /// Since when attempts have been allowed; `never` if they are not.
   [[nodiscard]] TimePoint open_since() const noexcept {
-    return open_ ? std::max(opened_at_, earliest_) : never;
+    return open_ ? (std::max)(opened_at_, earliest_) : never;
   }
 
   /// True while the attempt in flight belongs to a time that is over.
@@ -93,7 +94,7 @@ class Worker {
   }
 
   /// Asks for an extra attempt as soon as the initial delay allows.
-  void hurry(TimePoint now) noexcept { extra_at_ = std::max(now, earliest_); }
+  void hurry(TimePoint now) noexcept { extra_at_ = (std::max)(now, earliest_); }
 
   /// Counts the period from the extra attempt, as the kubelet does for readiness.
   void tick_from_extra() noexcept {
@@ -102,7 +103,7 @@ class Worker {
 
   /// Sets the phase: ticks fall whole periods from `time`.
   void tick_at(TimePoint time) noexcept { ticker_ = Ticker{time, ticker_.period()}; }
-  void trigger(TimePoint now) noexcept { triggered_at_ = std::min(triggered_at_, now); }
+  void trigger(TimePoint now) noexcept { triggered_at_ = (std::min)(triggered_at_, now); }
 
   /// As `trigger`, but the attempt counts as a tick's does.
   void announce(TimePoint now) noexcept {
@@ -120,7 +121,7 @@ class Worker {
   void begin(TimePoint now) noexcept {
     const Run off_tick = std::exchange(announced_, false) ? Run::announced : Run::extra;
     run_ = ticker_.next() <= now ? Run::tick : off_tick;
-    if (run_ == Run::tick) ticker_.skip_through(std::max(now - jitter(), ticker_.next()));
+    if (run_ == Run::tick) ticker_.skip_through((std::max)(now - jitter(), ticker_.next()));
     triggered_at_ = never;
     if (extra_at_ <= now) extra_at_ = never;
   }
@@ -241,7 +242,7 @@ class Worker {
   TimePoint earliest_{};
   TimePoint extra_at_{never};
   TimePoint triggered_at_{never};
-  TimePoint idle_since_{TimePoint::min()};
+  TimePoint idle_since_{(TimePoint::min)()};
   Run run_{Run::none};
   bool open_{false};
   bool passing_{false};

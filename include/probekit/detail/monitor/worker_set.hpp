@@ -59,7 +59,7 @@ class WorkerSet {
     phase_ = how == Start::held ? Phase::held : Phase::running;
     failed_ = false;
     readiness_untold_ = report_initial_failure_;
-    ejected_until_ = TimePoint::min();
+    ejected_until_ = (TimePoint::min)();
     started_at_ = how == Start::already_running ? now - max_probe_duration : now;
     liveness_from_ = started_at_;
     if (how == Start::already_running) spread_ticks(now, spread);
@@ -92,7 +92,7 @@ class WorkerSet {
 
   /// Workers were attached, detached or given new settings.
   Changes reconfigured(TimePoint now) noexcept {
-    if (find(ProbeKind::readiness) == nullptr) ejected_until_ = TimePoint::min();
+    if (find(ProbeKind::readiness) == nullptr) ejected_until_ = (TimePoint::min)();
     for (const ProbeKind kind : probe_kinds) {
       if (Worker* worker = find(kind); worker != nullptr && worker->is_open()) {
         worker->set_earliest(earliest(kind), now);
@@ -129,8 +129,8 @@ class WorkerSet {
 
   [[nodiscard]] TimePoint earliest(ProbeKind kind) const noexcept {
     const TimePoint delayed = started_at_ + find(kind)->initial_delay();
-    if (kind == ProbeKind::readiness) return std::max(delayed, ejected_until_);
-    return kind == ProbeKind::liveness ? std::max(delayed, liveness_from_) : delayed;
+    if (kind == ProbeKind::readiness) return (std::max)(delayed, ejected_until_);
+    return kind == ProbeKind::liveness ? (std::max)(delayed, liveness_from_) : delayed;
   }
 
   void pass(ProbeKind kind, const Judgement& judgement, Changes& changes) noexcept {
@@ -211,7 +211,7 @@ class WorkerSet {
   std::array<Worker*, probe_kinds.size()> workers_{};
   TimePoint started_at_{};
   TimePoint liveness_from_{};
-  TimePoint ejected_until_{TimePoint::min()};
+  TimePoint ejected_until_{(TimePoint::min)()};
   Phase phase_{Phase::stopped};
   bool started_{false};
   bool ready_{false};

@@ -5,7 +5,7 @@
 namespace probekit::detail::monitoring {
 
 /// The time of something that is not going to happen.
-inline constexpr TimePoint never = TimePoint::max();
+inline constexpr TimePoint never = (TimePoint::max)();
 
 /// A fixed-rate series of ticks. It moves by whole periods only, so it cannot drift.
 class Ticker {

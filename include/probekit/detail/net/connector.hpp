@@ -150,7 +150,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
   }
 
   void connect_to(const Addresses& addresses) {
-    candidates_ = std::vector<Candidate>(std::min(addresses.size(), max_addresses));
+    candidates_ = std::vector<Candidate>((std::min)(addresses.size(), max_addresses));
     for (const auto& address : addresses) {
       if (!address.belongs_to(route_->family) || count_ == max_addresses) continue;
       candidates_[count_++].endpoint = address.with_port(route_->port);
@@ -183,7 +183,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
     const auto shares = static_cast<Duration::rep>(count_ - next_ + 1);
     if (!head_start_) head_start_.emplace(attempt_.get_executor());
     head_start_->expires_after(
-        std::min(address_head_start, (attempt_.deadline() - attempt_.now()) / shares));
+        (std::min)(address_head_start, (attempt_.deadline() - attempt_.now()) / shares));
     head_start_->async_wait(Callback<AsioErrorCode>{[weak = weak_from_this()](AsioErrorCode error) {
       if (!error) resume(weak, [](Connector& self) { self.try_next(); });
     }});

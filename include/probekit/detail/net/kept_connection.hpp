@@ -173,7 +173,7 @@ class KeptConnection final : public PooledConnection,
   TimePoint made_;
   TimePoint expiry_;
   TimePoint changed_at_;
-  TimePoint input_counted_until_ = TimePoint::min();
+  TimePoint input_counted_until_ = (TimePoint::min)();
   std::size_t input_ = 0;
   bool watches_ = false;
   bool waiting_ = false;

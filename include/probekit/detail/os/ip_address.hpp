@@ -25,7 +25,7 @@ class IpAddress {
 
   /// From a `sockaddr_in` or a `sockaddr_in6`.
   IpAddress(const void* address, std::size_t size) noexcept {
-    std::memcpy(&storage_, address, std::min(size, sizeof storage_));
+    std::memcpy(&storage_, address, (std::min)(size, sizeof storage_));
   }
 
   /// Empty unless `text` is an address in its usual form, without a zone.

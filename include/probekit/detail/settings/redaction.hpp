@@ -35,7 +35,7 @@ class Redaction {
     const std::string whole = pattern_for(value);
     hide_pattern(name, whole);
     while (!value.empty()) {
-      const std::size_t end = std::min(value.find_first_of("\r\n"), value.size() - 1) + 1;
+      const std::size_t end = (std::min)(value.find_first_of("\r\n"), value.size() - 1) + 1;
       const std::string line = pattern_for(value.substr(0, end));
       value.remove_prefix(end);
       // A line such as "}," gives nothing away.
@@ -121,14 +121,14 @@ class Redaction {
 
   /// The longest start of `pattern` that `text` ends with.
   static std::string_view start_of(std::string_view pattern, std::string_view text) noexcept {
-    pattern = pattern.substr(0, std::min(pattern.size() - 1, text.size()));
+    pattern = pattern.substr(0, (std::min)(pattern.size() - 1, text.size()));
     while (!text.ends_with(pattern)) pattern.remove_suffix(1);
     return pattern;
   }
 
   /// The longest end of `pattern` that `text` starts with.
   static std::string_view end_of(std::string_view pattern, std::string_view text) noexcept {
-    pattern.remove_prefix(pattern.size() - std::min(pattern.size() - 1, text.size()));
+    pattern.remove_prefix(pattern.size() - (std::min)(pattern.size() - 1, text.size()));
     while (!text.starts_with(pattern)) pattern.remove_prefix(1);
     return pattern;
   }

@@ -17,7 +17,7 @@ class CrashLoop {
   Duration next_delay(Duration ran) noexcept {
     if (ran > settings_.reset_after) delay_ = Duration::zero();
     const Duration following = delay_ == Duration::zero()
-                                   ? std::min(settings_.initial, settings_.max)
+                                   ? (std::min)(settings_.initial, settings_.max)
                                    : doubled(delay_, settings_.max);
     return std::exchange(delay_, following);
   }

@@ -21,13 +21,13 @@ class GracePeriod {
   /// The kubelet charges preStop with whole seconds only, and always leaves the minimum.
   void signal_sent(TimePoint now) noexcept {
     const Duration used = std::chrono::floor<std::chrono::seconds>(now - began_);
-    deadline_ = later(now, std::max(length_ - used, minimum_));
+    deadline_ = later(now, (std::max)(length_ - used, minimum_));
     signalled_ = true;
   }
 
   /// Leaves at most `length` from now. As with a second deletion, it never gets longer.
   void shorten(Duration length, TimePoint now) noexcept {
-    const TimePoint end = later(now, signalled_ ? std::max(length, minimum_) : length);
+    const TimePoint end = later(now, signalled_ ? (std::max)(length, minimum_) : length);
     if (end >= deadline_) return;
     deadline_ = end;
     length_ = end - began_;

@@ -64,7 +64,7 @@ class Supervision {
   /// When to call `wake_up`.
   TimePoint wake() const noexcept {
     if (state_ >= State::pre_stop && state_ <= State::signalled) return period_.deadline();
-    return state_ == State::backing_off ? later(changed_at_, delay_) : TimePoint::max();
+    return state_ == State::backing_off ? later(changed_at_, delay_) : (TimePoint::max)();
   }
 
   bool has_process() const noexcept { return state_ >= State::spawning && state_ <= State::killed; }
@@ -233,7 +233,7 @@ class Supervision {
   /// Like the deletion of a pod, which gets at least a second.
   Orders terminate_on_request(const StopOptions& options, TimePoint now, SignalTurn turn) {
     const Duration least = std::min<Duration>(std::chrono::seconds{1}, min_grace_);
-    const Duration grace = std::max(options.grace.value_or(grace_), least);
+    const Duration grace = (std::max)(options.grace.value_or(grace_), least);
     if (options.signal) stop_signal_ = options.signal;
     if (state_ > State::running) {
       period_.shorten(grace, now);

@@ -163,7 +163,7 @@ class SupervisorImpl : public std::enable_shared_from_this<SupervisorImpl> {
 
   void set_timer() {
     timer_.expires_at(state_.wake());
-    if (state_.wake() == TimePoint::max()) return;
+    if (state_.wake() == (TimePoint::max)()) return;
     timer_.async_wait([weak = weak_from_this()](AsioErrorCode error) {
       const auto self = weak.lock();
       if (self && !error) self->perform(self->state_.wake_up(self->now()));

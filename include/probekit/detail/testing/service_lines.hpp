@@ -30,7 +30,7 @@ class ServiceLines {
 
   /// The lines from such a position on, each with its `\n`.
   std::string since(std::size_t position) const {
-    return text_.substr(std::max(position, dropped_) - dropped_);
+    return text_.substr((std::max)(position, dropped_) - dropped_);
   }
 
  private:
@@ -45,7 +45,7 @@ class ServiceLines {
 
 /// The port that `word` begins with: a number, or the one in an address or a URL.
 inline std::optional<std::uint16_t> leading_port(std::string_view word) {
-  word.remove_prefix(std::min(word.find_first_not_of(" \t\"'=:"), word.size()));
+  word.remove_prefix((std::min)(word.find_first_not_of(" \t\"'=:"), word.size()));
   word = word.substr(0, word.find_first_of(" \t,"));
   if (const std::size_t bracket = word.find("]:"); bracket != std::string_view::npos) {
     word.remove_prefix(bracket + 1);

@@ -55,7 +55,7 @@ class ServiceOutput {
   static constexpr std::size_t max_switches = max_quoted;
 
   static std::string_view tail_of(std::string_view text, std::size_t size) noexcept {
-    return text.substr(text.size() - std::min(size, text.size()));
+    return text.substr(text.size() - (std::min)(size, text.size()));
   }
 
   std::string text_;

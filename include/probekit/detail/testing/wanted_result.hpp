@@ -24,9 +24,9 @@ inline std::string result_details(const Result& result) {
           ", first byte " + format_duration(timings.first_byte);
   if (!result.output.empty()) text += "\n  output:";
   for (std::string_view rest = result.output; !rest.empty();) {
-    const std::size_t end = std::min(rest.find('\n'), rest.size());
+    const std::size_t end = (std::min)(rest.find('\n'), rest.size());
     text += "\n    " + printable(rest.substr(0, end));
-    rest.remove_prefix(std::min(end + 1, rest.size()));
+    rest.remove_prefix((std::min)(end + 1, rest.size()));
   }
   return text;
 }

@@ -170,7 +170,7 @@ class Session final : public TlsSession {
       const std::string_view name = protocols.substr(0, protocols.find(','));
       if (name.size() > UINT8_MAX) return false;
       alpn.append(1, static_cast<char>(name.size())).append(name);
-      protocols.remove_prefix(std::min(name.size() + 1, protocols.size()));
+      protocols.remove_prefix((std::min)(name.size() + 1, protocols.size()));
     }
     const int version = oldest == TlsVersion::v1_3 ? TLS1_3_VERSION : TLS1_2_VERSION;
     // NOLINTNEXTLINE(*-reinterpret-cast)

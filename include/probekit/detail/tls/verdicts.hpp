@@ -64,7 +64,7 @@ inline WallTime wall_now() {
 inline WallTime end_of(const X509* certificate) {
   std::tm end{};
   if (certificate == nullptr || ASN1_TIME_to_tm(X509_get0_notAfter(certificate), &end) != 1) {
-    return WallTime::max();
+    return (WallTime::max)();
   }
   const std::chrono::sys_days day =
       std::chrono::year{end.tm_year + 1900} / (end.tm_mon + 1) / end.tm_mday;
@@ -76,7 +76,8 @@ inline WallTime end_of(const X509* certificate) {
 inline WallTime certificate_end(const SSL* ssl) {
   WallTime end = end_of(SSL_get0_peer_certificate(ssl));
   const STACK_OF(X509)* const chain = SSL_get0_verified_chain(ssl);
-  for (int i = 0; i < sk_X509_num(chain); ++i) end = std::min(end, end_of(sk_X509_value(chain, i)));
+  for (int i = 0; i < sk_X509_num(chain); ++i)
+    end = (std::min)(end, end_of(sk_X509_value(chain, i)));
   return end;
 }
 

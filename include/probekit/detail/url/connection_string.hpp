@@ -81,7 +81,7 @@ inline Expected<void> apply_server_options(Parts& parts) {
   const std::string port_list = parts.option("port");
   const auto ports = split(port_list, ',');
   for (std::size_t i = 0; i < parts.servers.size(); ++i) {
-    const auto port = parse_port(ports[std::min(i, ports.size() - 1)]);
+    const auto port = parse_port(ports[(std::min)(i, ports.size() - 1)]);
     if (!port) return port.error();
     if (*port != Port{}) parts.servers[i].port = *port;
   }
@@ -95,7 +95,7 @@ inline std::size_t end_of_login(std::string_view text) {
   // These are options after any separator, and must not be taken for a host.
   for (const std::string_view name : {"user=", "username=", "password="}) {
     for (const std::string_view separator : {"?", "&", ";", ",", " "}) {
-      mask.resize(std::min(mask.find(concat({separator, name})), mask.size()));
+      mask.resize((std::min)(mask.find(concat({separator, name})), mask.size()));
     }
   }
   std::size_t query = mask.find('?');

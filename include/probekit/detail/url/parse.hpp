@@ -76,7 +76,7 @@ inline Expected<void> parse_local(std::string_view text, Parts& parts) {
 inline Expected<void> parse_network(std::string_view text, Parts& parts) {
   // As gRPC writes a name.
   if (parts.kind == Kind::dns && text.starts_with('/')) text.remove_prefix(1);
-  const std::size_t end = std::min(find_outside_references(text, "/?#"), text.size());
+  const std::size_t end = (std::min)(find_outside_references(text, "/?#"), text.size());
   const std::size_t host = mask_references(text).rfind('@', end) + 1;
   if (host > 1 && parts.kind != Kind::http) return refuse_login(parts);
   parts.shown = text.substr(host);

@@ -32,7 +32,7 @@ inline bool is_made_of(std::string_view text, std::string_view others) {
 }
 
 inline std::string_view without_indent(std::string_view line) {
-  return line.substr(std::min(line.find_first_not_of(" \t\r"), line.size()));
+  return line.substr((std::min)(line.find_first_not_of(" \t\r"), line.size()));
 }
 
 }  // namespace probekit::detail::manifest

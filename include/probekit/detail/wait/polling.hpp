@@ -64,8 +64,8 @@ class Polling {
   /// `options` must outlive it.
   Polling(const WaitOptions& options, Duration timeout, TimePoint now) noexcept
       : options_(&options),
-        timeout_(std::max(timeout, Duration::zero())),
-        interval_(std::min(options.initial_interval, options.max_interval)),
+        timeout_((std::max)(timeout, Duration::zero())),
+        interval_((std::min)(options.initial_interval, options.max_interval)),
         began_(now),
         deadline_(later(now, timeout)),
         wake_(now) {}
@@ -90,9 +90,9 @@ class Polling {
       last_ = result;
     }
     // Pauses shrink toward the deadline, so that a target which just makes it is not missed.
-    const Duration shortest = std::min(interval_, options_->initial_interval);
+    const Duration shortest = (std::min)(interval_, options_->initial_interval);
     const Duration pause = std::clamp((deadline_ - now) / 2, shortest, interval_);
-    wake_ = std::min(later(now, pause), deadline_);
+    wake_ = (std::min)(later(now, pause), deadline_);
     interval_ = doubled(interval_, options_->max_interval);
     return {result, attempts_, passes_, now - began_};
   }

@@ -58,7 +58,7 @@ class GroupImpl : public std::enable_shared_from_this<GroupImpl> {
         timer_(executor_),
         ordering_(std::move(graph), later(now(), deadline)) {
     for (const Member& member : members_) {
-      usual_grace_ = std::max(usual_grace_, member.workload.termination_grace);
+      usual_grace_ = (std::max)(usual_grace_, member.workload.termination_grace);
     }
   }
 
@@ -72,7 +72,7 @@ class GroupImpl : public std::enable_shared_from_this<GroupImpl> {
 
   void stop(const StopOptions& options) {
     const Duration grace = options.grace.value_or(usual_grace_);
-    stop_.grace = std::min(grace, stop_.grace.value_or(grace));
+    stop_.grace = (std::min)(grace, stop_.grace.value_or(grace));
     if (options.signal) stop_.signal = options.signal;
     ordering_.stop();
     request_sync();
@@ -247,7 +247,7 @@ class GroupImpl : public std::enable_shared_from_this<GroupImpl> {
   void rest() {
     publish();
     timer_.expires_at(ordering_.wake());
-    if (ordering_.wake() == TimePoint::max()) return;
+    if (ordering_.wake() == (TimePoint::max)()) return;
     timer_.async_wait([weak = weak_from_this()](AsioErrorCode error) {
       const auto self = weak.lock();
       if (self && !error) self->request_sync();

@@ -62,8 +62,8 @@ class Ordering {
 
   /// When there may be a step though nothing has happened.
   TimePoint wake() const noexcept {
-    if (mode_ == Mode::restarting && !any_supervised()) return std::min(deadline_, resume_at_);
-    return mode_ < Mode::stopping ? deadline_ : TimePoint::max();
+    if (mode_ == Mode::restarting && !any_supervised()) return (std::min)(deadline_, resume_at_);
+    return mode_ < Mode::stopping ? deadline_ : (TimePoint::max)();
   }
 
   void observe(std::size_t i, MemberState state) noexcept {
@@ -93,13 +93,13 @@ class Ordering {
 
   /// Members that are stopping already are told again, as their grace period may be shorter now.
   void stop() noexcept {
-    mode_ = std::max(mode_, Mode::stopping);
+    mode_ = (std::max)(mode_, Mode::stopping);
     for (Member& member : members_) {
       if (member.told != Told::kill) member.told = Told::nothing;
     }
   }
 
-  void kill() noexcept { mode_ = std::max(mode_, Mode::killing); }
+  void kill() noexcept { mode_ = (std::max)(mode_, Mode::killing); }
 
   std::optional<GroupStep> next(TimePoint now) {
     if (mode_ == Mode::finished) return std::nullopt;

@@ -122,13 +122,13 @@ class Field {
   }
 
   std::optional<std::int32_t> int32() const {
-    const auto value = whole_number(std::numeric_limits<std::int32_t>::max(), "32");
+    const auto value = whole_number((std::numeric_limits<std::int32_t>::max)(), "32");
     return value ? std::optional{static_cast<std::int32_t>(*value)} : std::nullopt;
   }
 
   /// A 64-bit count of seconds. More than 68 years, which no `Duration` needs, reads as that.
   std::optional<std::int32_t> seconds() const {
-    constexpr double most = std::numeric_limits<std::int32_t>::max();
+    constexpr double most = (std::numeric_limits<std::int32_t>::max)();
     const auto value = whole_number(std::ldexp(1.0, 63), "64");
     if (!value) return std::nullopt;
     return static_cast<std::int32_t>(std::fmax(-most, std::fmin(*value, most)));

@@ -46,7 +46,7 @@ inline constexpr std::size_t max_path_size = 512;
 /// The limits that grow with `Options::max_size`, in bytes.
 struct Limits {
   explicit Limits(const Options& options) noexcept
-      : tree(std::min(base(options) / 2, std::size_t{2048} * mebibyte)),
+      : tree((std::min)(base(options) / 2, std::size_t{2048} * mebibyte)),
         aliases(base(options) / 2),
         kept(base(options) * 2) {}
 
@@ -60,7 +60,7 @@ struct Limits {
  private:
   static std::size_t base(const Options& options) noexcept {
     return std::clamp(options.max_size, probekit::manifest::default_max_size,
-                      std::numeric_limits<std::size_t>::max() / 4);
+                      (std::numeric_limits<std::size_t>::max)() / 4);
   }
 };
 

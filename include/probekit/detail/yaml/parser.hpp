@@ -64,7 +64,7 @@ class Parser {
 
   /// The `---` lines put between JSON values so far. They all come before any of the user's.
   std::size_t added_lines() const noexcept {
-    return std::min(source_.separators(), std::max<std::size_t>(documents_, 1) - 1);
+    return (std::min)(source_.separators(), std::max<std::size_t>(documents_, 1) - 1);
   }
 
   void dispatch() {

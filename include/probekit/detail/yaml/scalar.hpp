@@ -65,7 +65,7 @@ inline std::optional<double> number_value(std::string_view text) {
   std::string digits{text.substr(has_sign ? 1 : 0)};
   std::erase(digits, '_');
   const auto value =
-      unsigned_value(digits, std::numeric_limits<std::uint64_t>::max() >> (has_sign ? 1U : 0U));
+      unsigned_value(digits, (std::numeric_limits<std::uint64_t>::max)() >> (has_sign ? 1U : 0U));
   return value && negative ? -*value : value;
 }
 
@@ -79,7 +79,7 @@ inline Type plain_type(std::string_view text) {
 inline std::optional<long double> parse_quantity(std::string_view text) {
   constexpr std::size_t longest = 64;
   if (text.starts_with('+')) text.remove_prefix(1);
-  const std::size_t end = std::min(text.find_first_not_of("0123456789."), text.size());
+  const std::size_t end = (std::min)(text.find_first_not_of("0123456789."), text.size());
   const std::string_view suffix = text.substr(end);
   std::string digits{text.substr(0, end)};
   if (text.size() > longest) return std::nullopt;

@@ -119,7 +119,7 @@ inline Slip find_slip(const SyntaxError& error, std::string_view bytes) {
 /// Reports `error`. `added_lines` is how many `Source` put in before it.
 inline void explain(const SyntaxError& error, std::string_view bytes, std::size_t added_lines,
                     Report& report) {
-  const auto at = [&](std::size_t line) { return Where{line - std::min(added_lines, line - 1)}; };
+  const auto at = [&](std::size_t line) { return Where{line - (std::min)(added_lines, line - 1)}; };
   if (const std::size_t line = find_template(error, bytes); line != 0) {
     return report.stop(at(line), std::string{unrendered});
   }

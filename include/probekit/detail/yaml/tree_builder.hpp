@@ -229,7 +229,7 @@ class TreeBuilder {
     pending_.push_back(extent.id);
     Extent& parent = frames_.back().extent;
     parent.weight += extent.weight;
-    parent.height = std::max(parent.height, extent.height);
+    parent.height = (std::max)(parent.height, extent.height);
   }
 
   void end_document(const Node& root) {
