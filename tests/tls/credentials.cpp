@@ -39,7 +39,7 @@ std::string encrypted(const std::string& key_file) {
 // NOLINTBEGIN(*-mt-unsafe)
 struct ScopedVariable {
   ScopedVariable(const char* variable, const std::string& value)
-      : name(variable), before(pk::detail::tls::environment(variable)) {
+      : name(variable), before(pk::detail::own_variable(variable)) {
     ::setenv(name, value.c_str(), 1);
   }
   ScopedVariable(const ScopedVariable&) = delete;
@@ -63,12 +63,10 @@ TEST_CASE("bad credentials are refused with their cause") {
   const std::string ca = read_file(certificates().ca.cert_file);
   const pk::PemFile client{certificates().client.cert_file};
   const std::string key = read_file(certificates().client.key_file);
-  REQUIRE(::mkfifo((dir / "fifo").c_str(), 0600) == 0);
 
   CHECK(refusal({.roots = pk::PemFile{dir / "none"}}) ==
         "cannot load the TLS roots from \"" + (dir / "none") + "\": No such file or directory");
   CHECK_THAT(refusal({.roots = pk::PemFile{dir.path()}}), EndsWith("not a regular file"));
-  CHECK_THAT(refusal({.roots = pk::PemFile{dir / "fifo"}}), EndsWith("not a regular file"));
   CHECK_THAT(refusal({.roots = pk::PemFile{dir.write("empty", "")}}),
              EndsWith("no PEM certificate found"));
   CHECK_THAT(refusal({.roots = pk::PemText{}}), EndsWith("no PEM certificate found"));
@@ -86,6 +84,12 @@ TEST_CASE("bad credentials are refused with their cause") {
   CHECK_THAT(refusal({.certificate = client, .key = pk::PemFile{key}}),
              ContainsSubstring("given as a path") && !ContainsSubstring("PRIVATE"));
   CHECK_FALSE(pk::TlsCredentials{}.reload());
+}
+
+TEST_CASE("a FIFO is refused as credentials, since opening it would wait") {
+  const support::TempDir dir;
+  REQUIRE(::mkfifo((dir / "fifo").c_str(), 0600) == 0);
+  CHECK_THAT(refusal({.roots = pk::PemFile{dir / "fifo"}}), EndsWith("not a regular file"));
 }
 
 TEST_CASE("PEM loads as Windows saves it, and with text between the blocks") {
@@ -107,7 +111,8 @@ TEST_CASE("the system's roots are those that the environment names") {
     return pk::Tls{.credentials = load({.roots = pk::SystemRoots{}})};
   };
   const pk::Tls from_file = with(certificates().ca.cert_file, "");
-  const pk::Tls from_folder = with(certificates().other_ca.cert_file, dir / "no:" + dir / "hashed");
+  const pk::Tls from_folder = with(certificates().other_ca.cert_file,
+                                   dir / "no" + pk::detail::folder_list_separator + dir / "hashed");
   const pk::Tls others = with(certificates().other_ca.cert_file, "");
   const support::Server server = idle_tls_server();
   CHECK(handshake(server.port(), from_file));
