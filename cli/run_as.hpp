@@ -27,7 +27,7 @@ inline void note_once(const std::string& cause, const std::string& effect) {
 
 /// The user that the container asks for. If that cannot be, even for `runAsNonRoot`, it says so and
 /// goes on: the container itself runs elsewhere.
-inline std::optional<pk::User> user_for_checks(const Container& container) {
+inline std::optional<pk::ProcessUser> user_for_checks(const Container& container) {
   const auto user = to_user(container);
   if (!user) {
     note_once(user.error().message, "; exec probes and hooks run as probekit's own user");
@@ -48,7 +48,8 @@ inline void apply_users(std::vector<Container>& containers) {
   };
   using Id = std::optional<std::uint32_t>;
   // Each answer costs a process.
-  std::map<std::tuple<Id, Id, std::vector<std::uint32_t>, bool>, std::optional<pk::User>> known;
+  std::map<std::tuple<Id, Id, std::vector<std::uint32_t>, bool>, std::optional<pk::ProcessUser>>
+      known;
   for (Container& container : containers) {
     if (std::none_of(container.checks.begin(), container.checks.end(), is_exec)) continue;
     const auto& fault = container.unresolved;

@@ -11,18 +11,18 @@
 struct MemcachedVersion {
   std::string reply{};
 
-  static probekit::Step on_connected(const probekit::NetworkEvent& /*event*/) {
-    return probekit::Step::send("version\r\n");
+  static probekit::NetworkStep on_connected(const probekit::NetworkEvent& /*event*/) {
+    return probekit::NetworkStep::send("version\r\n");
   }
 
-  probekit::Step on_data(const probekit::NetworkEvent& event) {
+  probekit::NetworkStep on_data(const probekit::NetworkEvent& event) {
     using probekit::Result;
     reply += event.bytes;
-    if (!reply.ends_with("\r\n") && reply.size() < 1024) return probekit::Step::read();
+    if (!reply.ends_with("\r\n") && reply.size() < 1024) return probekit::NetworkStep::read();
     const std::string line = reply.substr(0, std::min<std::size_t>(reply.find('\r'), 80));
-    return probekit::Step::finish(line.starts_with("VERSION ")
-                                      ? Result::success(line)
-                                      : Result::failure(probekit::Reason::protocol, line));
+    return probekit::NetworkStep::finish(line.starts_with("VERSION ")
+                                             ? Result::success(line)
+                                             : Result::failure(probekit::Reason::protocol, line));
   }
 };
 

@@ -47,7 +47,7 @@ pk::testing::Stack start_stack() {
       .ready = readyz(),
       .target = {.name = "app"},
       .logged_ports = {{"PORT", "listening on port"}},
-      .after = {"db", "cache"}};
+      .depends_on = {"db", "cache"}};
   return pk::testing::Stack{{db, cache, app}};
 }
 

@@ -55,7 +55,7 @@ struct Command {
   /// does, even by `SIGKILL`. It overrides `keep_descendants`. Default: neither.
   bool contain = false;
   /// `Target::user`.
-  std::optional<User> user{};
+  std::optional<ProcessUser> user{};
   /// Let it read the agent's standard input. Default: it reads /dev/null.
   bool inherit_stdin = false;
   /// An opaque link to the `testing::Service` that asks, if one does. With it `DefaultRunner` lets

@@ -16,7 +16,7 @@
 namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
 /// A server to connect to, with `$(VAR)` expanded and the port found.
-struct Destination {
+struct NetworkDestination {
   /// A name or an IP address, without brackets. With a Unix socket it only names the server.
   std::string host{};
   /// Zero for a Unix socket that was given no port.
@@ -24,8 +24,8 @@ struct Destination {
   /// Filled if the connection begins with a TLS handshake. A dial without it is refused if the
   /// strategy's own `tls` is filled.
   TlsSlot tls{};
-  /// What messages call it, such as `db:5432` or `$(HOST):5432`. In a `Step`, give one only to hide
-  /// a host that is not the prepared one.
+  /// What messages call it, such as `db:5432` or `$(HOST):5432`. In a `NetworkStep`, give one only
+  /// to hide a host that is not the prepared one.
   std::string name{};
 };
 
@@ -46,23 +46,23 @@ struct NetworkEvent {
   Duration timeout = no_deadline;
   /// What is left of it, or `no_deadline`.
   Duration time_left = no_deadline;
-  /// Whether `Step::keep` can keep a connection of this attempt. If not, it only finishes.
+  /// Whether `NetworkStep::keep` can keep a connection of this attempt. If not, it only finishes.
   bool may_keep = false;
-  /// Whether anybody would hear of a change after `Step::watch`.
+  /// Whether anybody would hear of a change after `NetworkStep::watch`.
   bool may_watch = false;
 };
 
 /// What a conversation wants done next. Make one with the static functions.
-struct Step {
+struct NetworkStep {
   /// The kinds of step, each named after the function that makes it.
   enum class Action : std::uint8_t { read, send, start_tls, dial, close, finish, keep, watch };
 
-  Action action = Action::read;              ///< What to do.
-  std::string bytes{};                       ///< For `send`, `keep` and `watch`.
-  TlsSlot tls{};                             ///< For `start_tls`.
-  std::string alpn{};                        ///< For `start_tls` and `dial`.
-  std::optional<Destination> destination{};  ///< For `dial`.
-  Result result{};                           ///< For `finish`, `keep` and `watch`.
+  Action action = Action::read;                     ///< What to do.
+  std::string bytes{};                              ///< For `send`, `keep` and `watch`.
+  TlsSlot tls{};                                    ///< For `start_tls`.
+  std::string alpn{};                               ///< For `start_tls` and `dial`.
+  std::optional<NetworkDestination> destination{};  ///< For `dial`.
+  Result result{};                                  ///< For `finish`, `keep` and `watch`.
   /// With any step: call `on_timer` after this long, in place of any earlier such wish.
   std::optional<Duration> timer{};
   /// For `send`: whether the server waits for these bytes. If so, it is not charged for any time
@@ -71,47 +71,50 @@ struct Step {
 
   /// Waits for the next event. From `on_start`, `on_closed` and `on_deadline`, it does what would
   /// be done without that function.
-  static Step read() { return {}; }
+  static NetworkStep read() { return {}; }
 
   /// Sends `data`, and waits for the next event.
-  static Step send(std::string data) { return {.action = Action::send, .bytes = std::move(data)}; }
+  static NetworkStep send(std::string data) {
+    return {.action = Action::send, .bytes = std::move(data)};
+  }
 
   /// As `send`, for bytes that the server does not wait for, such as an acknowledgement.
-  static Step acknowledge(std::string data) {
+  static NetworkStep acknowledge(std::string data) {
     return {.action = Action::send, .bytes = std::move(data), .awaited = false};
   }
 
   /// Makes a TLS handshake on a clear-text connection, after which `on_connected` is called again.
   /// `protocols` are offered by ALPN, separated by commas.
-  static Step start_tls(TlsSlot settings, std::string_view protocols = {}) {
+  static NetworkStep start_tls(TlsSlot settings, std::string_view protocols = {}) {
     return {
         .action = Action::start_tls, .tls = std::move(settings), .alpn = std::string{protocols}};
   }
 
   /// Closes any connection and makes a new one, by default to the prepared destination.
   /// `protocols` are as for `start_tls`.
-  static Step dial(std::optional<Destination> to = {}, std::string_view protocols = {}) {
+  static NetworkStep dial(std::optional<NetworkDestination> to = {},
+                          std::string_view protocols = {}) {
     return {.action = Action::dial, .alpn = std::string{protocols}, .destination = std::move(to)};
   }
 
   /// Closes any connection, and waits for the timer or the deadline.
-  static Step close() { return {.action = Action::close}; }
+  static NetworkStep close() { return {.action = Action::close}; }
 
   /// Closes any connection and gives the result, whose timings are filled in.
-  static Step finish(Result verdict) {
+  static NetworkStep finish(Result verdict) {
     return {.action = Action::finish, .result = std::move(verdict)};
   }
 
   /// As `finish`, but after a pass it sends `data` and keeps the connection, if
   /// `SocketOptions::keep_alive` allows. Return it only if no more of a reply is to come. The
   /// conversation stays with the connection, and the next attempt begins with its `on_reused`.
-  static Step keep(Result verdict, std::string data = {}) {
+  static NetworkStep keep(Result verdict, std::string data = {}) {
     return {.action = Action::keep, .bytes = std::move(data), .result = std::move(verdict)};
   }
 
   /// As `keep`, after a failure too, for a connection on which the server announces changes. From
   /// `on_idle` it reports one: a `Monitor` makes an attempt at once, whose result is `verdict`.
-  static Step watch(Result verdict, std::string data = {}) {
+  static NetworkStep watch(Result verdict, std::string data = {}) {
     return {.action = Action::watch, .bytes = std::move(data), .result = std::move(verdict)};
   }
 };
@@ -124,14 +127,14 @@ struct Step {
 /// - `on_start` comes first. By default the prepared destination is dialled.
 /// - `on_sent` comes when all that was to be sent has been written.
 /// - `on_closed` comes when a connection could not be made, or has ended. By default that fails.
-/// - `on_timer` comes when `Step::timer` has passed.
+/// - `on_timer` comes when `NetworkStep::timer` has passed.
 /// - `on_deadline` may `finish` with its own verdict. By default it is a timeout.
-/// - `on_reused` comes first in an attempt on a kept connection. `Step::keep` needs it.
+/// - `on_reused` comes first in an attempt on a kept connection. `NetworkStep::keep` needs it.
 /// - `on_idle` comes with bytes that arrive between attempts. By default the connection is closed.
 template <class C>
 concept Conversation = requires(C& conversation, const NetworkEvent& event) {
-  { conversation.on_connected(event) } -> std::same_as<Step>;
-  { conversation.on_data(event) } -> std::same_as<Step>;
+  { conversation.on_connected(event) } -> std::same_as<NetworkStep>;
+  { conversation.on_data(event) } -> std::same_as<NetworkStep>;
 };
 
 }  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE

@@ -99,7 +99,8 @@ inline Expected<std::int64_t> parse_nanoseconds(std::string_view text) {
 
 namespace probekit {
 
-/// A length of time. `100ms`, `30s` and the like convert to it.
+/// A length of time. `100ms`, `30s` and the like convert to it. A fraction does not: write `500ms`
+/// for `0.5s`.
 using Duration = std::chrono::nanoseconds;
 
 /// A moment on the monotonic clock, or on a `testing::VirtualClock`.

@@ -4,10 +4,10 @@
 #include <string_view>
 #include <vector>
 
+#include <probekit/detail/net/route.hpp>
 #include <probekit/detail/util/config.hpp>
 #include <probekit/dialer.hpp>
 #include <probekit/header.hpp>
-#include <probekit/network.hpp>
 #include <probekit/prober.hpp>
 #include <probekit/socket_options.hpp>
 #include <probekit/strategy.hpp>

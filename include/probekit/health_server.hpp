@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 #include <probekit/detail/async/asio.hpp>
 #include <probekit/detail/util/config.hpp>
@@ -38,6 +39,12 @@ class HealthServer {
   /// error if an option is refused or the address cannot be had.
   [[nodiscard]] PROBEKIT_DECL static Expected<HealthServer> start(const Executor& executor,
                                                                   HealthServerOptions options);
+
+  /// The same, on the executor of `context`, such as an `io_context`.
+  template <detail::ExecutionContext Context>
+  [[nodiscard]] static Expected<HealthServer> start(Context& context, HealthServerOptions options) {
+    return start(context.get_executor(), std::move(options));
+  }
 
   /// As above, but on a thread of its own, for a program that has no `io_context`. The thread
   /// takes no signals, and is joined by the destructor.

@@ -8,13 +8,13 @@
 #include <vector>
 
 #include <probekit/detail/http/settings.hpp>
+#include <probekit/detail/net/route.hpp>
 #include <probekit/detail/util/config.hpp>
 #include <probekit/dialer.hpp>
 #include <probekit/error.hpp>
 #include <probekit/header.hpp>
 #include <probekit/http_options.hpp>
 #include <probekit/match.hpp>
-#include <probekit/network.hpp>
 #include <probekit/prober.hpp>
 #include <probekit/socket_options.hpp>
 #include <probekit/strategy.hpp>

@@ -52,7 +52,7 @@ enum class RestartAction : std::uint8_t {
 };
 
 /// Which exit codes a `RestartRule` is for.
-enum class ExitCodes : std::uint8_t {
+enum class ExitCodeOperator : std::uint8_t {
   in,      ///< Those in its `values`.
   not_in,  ///< All others.
 };
@@ -62,7 +62,7 @@ struct RestartRule {
   /// Default: restart the process.
   RestartAction action{RestartAction::restart};
   /// Default: the codes in `values`.
-  ExitCodes exit_codes{ExitCodes::in};
+  ExitCodeOperator exit_codes{ExitCodeOperator::in};
   /// At most 255 exit codes. A command that could not start has code 128.
   std::vector<int> values{};
 };

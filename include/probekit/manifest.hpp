@@ -63,7 +63,8 @@ struct Manifest {
 /// The `Target::user` that a container's `securityContext` comes to on this machine. Nothing if it
 /// asks for none, or for one that this program may not become. It fails if the container would run
 /// as root in spite of `runAsNonRoot`. It calls on the user database and `may_run_as`.
-[[nodiscard]] PROBEKIT_DECL Expected<std::optional<User>> to_user(const Container& container);
+[[nodiscard]] PROBEKIT_DECL Expected<std::optional<ProcessUser>> to_user(
+    const Container& container);
 
 /// All that `Supervisor::start` needs; the command is `command`, then `args`. It fails if anything
 /// is unresolved, if `to_user` fails, or if `command` is empty: set it first, since only the image

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <probekit/detail/async/asio.hpp>
@@ -43,6 +44,11 @@ class Monitor {
  public:
   /// A monitor with no targets, which runs on `executor`.
   PROBEKIT_DECL explicit Monitor(const Executor& executor, MonitorOptions options = {});
+
+  /// The same, on the executor of `context`, such as an `io_context`.
+  template <detail::ExecutionContext Context>
+  explicit Monitor(Context& context, MonitorOptions options = {})
+      : Monitor(context.get_executor(), std::move(options)) {}
 
   /// Takes over the targets of `other`, which may then only be destroyed.
   Monitor(Monitor&& other) noexcept = default;

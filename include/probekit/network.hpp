@@ -18,18 +18,19 @@ namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 /// What gives each attempt its `Conversation`. It is one of:
 /// - a conversation, which is copied for each attempt;
 /// - a function that returns a new one, and outlives it;
-/// - settings with a member `prepare(const Setup&, Destination&) const`, which is called once and
+/// - settings with a member `prepare(const Setup&, NetworkDestination&) const`, which is called
+/// once and
 ///   returns an `Expected<T, Result>`. `T` is one of the first two, and an error is what every
 ///   attempt reports. It may change the destination's host, port and TLS.
 ///
 /// Any of them may have a member `int default_port() const`, for a `Network` that gives none.
 template <class P>
-concept Protocol = detail::ConversationSource<P> || detail::PreparesConversations<P>;
+concept NetworkProtocol = detail::ConversationSource<P> || detail::PreparesConversations<P>;
 
 /// A strategy that speaks a protocol of your own. It supplies all but the protocol: names and named
 /// ports, `$(VAR)`, racing addresses, Unix sockets, TLS, the deadline, timings, and whose fault an
 /// error is. `TcpSocket`, `HttpGet` and `Grpc` are made in the same way.
-template <Protocol P, Dialer D = DefaultDialer>
+template <NetworkProtocol P, Dialer D = DefaultDialer>
 struct Network {
   /// How to connect.
   D dialer{};

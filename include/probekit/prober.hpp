@@ -52,6 +52,11 @@ class Prober {
         check_(strategy.prepare(Setup{get_executor(), target, detail::natural_role<S>})),
         errors_as_failures_(detail::counts_errors_as_failures<S>(options)) {}
 
+  /// The same, on the executor of `context`, such as an `io_context`.
+  template <detail::ExecutionContext Context, Strategy S>
+  Prober(Context& context, const S& strategy, const Target& target = {}, CheckOptions options = {})
+      : Prober(context.get_executor(), strategy, target, options) {}
+
   /// Takes over `other`, attempt in flight included. `other` may then only be destroyed.
   Prober(Prober&& other) noexcept = default;
   Prober& operator=(Prober&&) = delete;

@@ -16,7 +16,6 @@
 #include <probekit/lifecycle.hpp>
 #include <probekit/monitor.hpp>
 #include <probekit/runner.hpp>
-#include <probekit/substitution.hpp>
 #include <probekit/supervisor_events.hpp>
 #include <probekit/workload.hpp>
 
@@ -40,6 +39,11 @@ class Supervisor {
  public:
   /// A supervisor with no workload yet.
   PROBEKIT_DECL explicit Supervisor(const Executor& executor, SupervisorOptions options = {});
+
+  /// The same, on the executor of `context`, such as an `io_context`.
+  template <detail::ExecutionContext Context>
+  explicit Supervisor(Context& context, SupervisorOptions options = {})
+      : Supervisor(context.get_executor(), std::move(options)) {}
 
   /// Takes over the workload of `other`, which may then only be destroyed.
   Supervisor(Supervisor&& other) noexcept = default;

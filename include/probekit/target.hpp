@@ -42,7 +42,7 @@ class Port {
 };
 
 /// Who a command runs as. `find_user`, in user.hpp, makes one from a name.
-struct User {
+struct ProcessUser {
   /// The user's id. Default: that of `nobody`.
   std::uint32_t uid = 65'534;
   /// The primary group's id. Default: that of `nogroup`.
@@ -75,7 +75,7 @@ struct Target {
   ExpandOptions expansion{};
   /// Who its commands run as: a workload's process, exec probes and exec hooks. If the agent may
   /// not become that user, they cannot start. Default: the agent's user.
-  std::optional<User> user{};
+  std::optional<ProcessUser> user{};
 };
 
 }  // namespace probekit

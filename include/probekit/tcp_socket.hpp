@@ -6,7 +6,6 @@
 #include <probekit/detail/util/config.hpp>
 #include <probekit/dialer.hpp>
 #include <probekit/match.hpp>
-#include <probekit/network.hpp>
 #include <probekit/prober.hpp>
 #include <probekit/socket_options.hpp>
 #include <probekit/strategy.hpp>

@@ -19,6 +19,10 @@ class Timer {
   explicit Timer(const Executor& executor)
       : clock_(&detail::service_of<detail::Clock>(executor)), timer_(executor) {}
 
+  /// The same, on the executor of `context`, such as an `io_context`.
+  template <detail::ExecutionContext Context>
+  explicit Timer(Context& context) : Timer(context.get_executor()) {}
+
   Timer(const Timer&) = delete;
   Timer& operator=(const Timer&) = delete;
 

@@ -40,6 +40,11 @@ class Waiter {
   Waiter(Executor executor, const S& strategy, const Target& target = {}, WaitOptions options = {})
       : Waiter(std::move(executor), detail::StrategyRef{strategy}, target, std::move(options)) {}
 
+  /// The same, on the executor of `context`, such as an `io_context`.
+  template <detail::ExecutionContext Context, Strategy S>
+  Waiter(Context& context, const S& strategy, const Target& target = {}, WaitOptions options = {})
+      : Waiter(context.get_executor(), strategy, target, std::move(options)) {}
+
   /// Takes over `other`, wait in progress included. `other` may then only be destroyed.
   Waiter(Waiter&& other) noexcept = default;
   Waiter& operator=(Waiter&&) = delete;

@@ -43,6 +43,11 @@ class WorkloadGroup {
   /// A group with no members yet.
   PROBEKIT_DECL explicit WorkloadGroup(const Executor& executor, GroupOptions options = {});
 
+  /// The same, on the executor of `context`, such as an `io_context`.
+  template <detail::ExecutionContext Context>
+  explicit WorkloadGroup(Context& context, GroupOptions options = {})
+      : WorkloadGroup(context.get_executor(), std::move(options)) {}
+
   /// Takes over the members of `other`, which may then only be destroyed.
   WorkloadGroup(WorkloadGroup&& other) noexcept = default;
   WorkloadGroup& operator=(WorkloadGroup&&) = delete;

@@ -30,7 +30,7 @@ enum class Until : std::uint8_t {
 };
 
 /// Something that must hold before a member's first start.
-struct Dependency {
+struct GroupDependency {
   /// The other member's name.
   std::string name{};
   /// Default: until it is ready.
@@ -56,7 +56,7 @@ struct GroupMember {
   /// Default: regular.
   MemberKind kind{MemberKind::regular};
   /// It first starts when all of these hold at once; restarts wait for nothing. Default: none.
-  std::vector<Dependency> depends_on{};
+  std::vector<GroupDependency> depends_on{};
 };
 
 /// The most members that a group may have.

@@ -20,13 +20,13 @@ inline void require(bool holds) {
 template <class Plan>
 pk::Result converse(const Plan& plan, std::string_view input, std::size_t piece) {
   auto exchange = plan();
-  pk::Step step = exchange.on_connected({});
+  pk::NetworkStep step = exchange.on_connected({});
   for (std::size_t at = 0; at < input.size(); at += piece) {
     step = exchange.on_data({.bytes = input.substr(at, piece)});
     if (step.result.status != pk::Status::unknown) return step.result;
   }
   step = exchange.on_closed({});
-  require(step.action == pk::Step::Action::finish);
+  require(step.action == pk::NetworkStep::Action::finish);
   return step.result;
 }
 

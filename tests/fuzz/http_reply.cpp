@@ -21,12 +21,12 @@ void require(bool holds) {
 // Every connection gets the same answer.
 pk::Result run(const http::Plan& plan, std::string_view answer, std::size_t piece_size) {
   http::Exchange exchange{plan};
-  using Action = pk::Step::Action;
-  pk::Step step = exchange.on_start({});
+  using Action = pk::NetworkStep::Action;
+  pk::NetworkStep step = exchange.on_start({});
   for (int dials = 1; step.action == Action::dial; ++dials) {
     require(dials <= 10);
     require(exchange.on_connected({}).action == Action::send);
-    step = pk::Step::read();
+    step = pk::NetworkStep::read();
     for (std::string_view rest = answer; step.action == Action::read && !rest.empty();) {
       const std::string_view piece = rest.substr(0, piece_size);
       rest.remove_prefix(piece.size());

@@ -196,7 +196,7 @@ TEST_CASE_METHOD(GroupRig, "the first matching rule decides before the policy") 
   init("setup");
   container("app").restart_rules = {{.values = {42, 0}},
                                     {.action = pk::RestartAction::restart_all, .values = {42}},
-                                    {.exit_codes = pk::ExitCodes::not_in, .values = {7}}};
+                                    {.exit_codes = pk::ExitCodeOperator::not_in, .values = {7}}};
   start();
   exit("setup", 0);
   done();
@@ -211,7 +211,7 @@ TEST_CASE_METHOD(GroupRig, "the first matching rule decides before the policy") 
 }
 
 TEST_CASE_METHOD(GroupRig, "no rule restarts an init container that has succeeded") {
-  init("setup").restart_rules = {{.exit_codes = pk::ExitCodes::not_in}};
+  init("setup").restart_rules = {{.exit_codes = pk::ExitCodeOperator::not_in}};
   container("app");
   start();
   exit("setup", 0);

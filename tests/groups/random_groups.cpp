@@ -41,8 +41,8 @@ class RandomGroup : public GroupRig {
                          [&](const auto& one) { return one.workload.target.name == name; });
   }
 
-  std::vector<pk::Dependency> some_dependencies() {
-    std::vector<pk::Dependency> chosen;
+  std::vector<pk::GroupDependency> some_dependencies() {
+    std::vector<pk::GroupDependency> chosen;
     for (const pk::GroupMember& other : plan.members) {
       const auto until = static_cast<pk::Until>(below(4));
       const bool endless = other.kind == pk::MemberKind::sidecar ||
@@ -99,7 +99,7 @@ class RandomGroup : public GroupRig {
     return target && target->phase == pk::Phase::terminating;
   }
 
-  bool holds(const pk::Dependency& dependency) const {
+  bool holds(const pk::GroupDependency& dependency) const {
     const std::string& name = dependency.name;
     if (!first_start_.contains(name)) return false;
     const pk::GroupMember& other = member(name);
@@ -124,7 +124,7 @@ class RandomGroup : public GroupRig {
       restarted_.insert(name);
       return;
     }
-    for (const pk::Dependency& dependency : member(name).depends_on) {
+    for (const pk::GroupDependency& dependency : member(name).depends_on) {
       INFO(name << " waits for " << dependency.name);
       CHECK(holds(dependency));
       ++waits_judged;
@@ -154,7 +154,7 @@ class RandomGroup : public GroupRig {
 
   /// While a member runs, what it waited for has had no signal from the group's stop.
   void judge_signals_before(const std::string& name, const std::set<std::string>& unordered) const {
-    for (const pk::Dependency& dependency : member(name).depends_on) {
+    for (const pk::GroupDependency& dependency : member(name).depends_on) {
       if (dependency.until == pk::Until::attempted || unordered.contains(dependency.name)) continue;
       INFO(name << " still needs " << dependency.name);
       if (is_running(dependency.name)) CHECK(process(dependency.name).signals().empty());

@@ -68,7 +68,7 @@ struct GroupRig {
   };
 
   /// The reference lasts until the next member is added.
-  pk::Workload& add(const std::string& name, std::vector<pk::Dependency> depends_on = {},
+  pk::Workload& add(const std::string& name, std::vector<pk::GroupDependency> depends_on = {},
                     pk::MemberKind kind = pk::MemberKind::regular) {
     plan.members.push_back({.workload = {.command = {"/bin/" + name}, .restart_policy = policy},
                             .kind = kind,
@@ -163,7 +163,7 @@ struct GroupRig {
   pk::GroupPlan plan{};
   /// For the members that are added from now on.
   Policy policy = Policy::always;
-  std::vector<pk::Dependency> previous{};
+  std::vector<pk::GroupDependency> previous{};
   std::function<void(const pk::Event&)> react{};
   std::function<void(const pk::OutputLine&)> read{};
   std::vector<pk::Event> events{};

@@ -21,14 +21,14 @@ namespace {
 struct Scripts {
   /// It is ready once it has run `start`, and notes its stop.
   ServiceOptions service(const std::string& name, const std::string& start,
-                         std::vector<std::string> after = {}) const {
+                         std::vector<std::string> depends_on = {}) const {
     return {.command = script("trap 'echo " + name + " >> stopped; exit' TERM; " + start +
                               "; echo up; sleep 600 & wait"),
             .ready_timeout = pk::no_deadline,
             .target = {.name = name, .working_directory = dir.path()},
             .termination_grace = 1min,
             .ready_line = "up",
-            .after = std::move(after)};
+            .depends_on = std::move(depends_on)};
   }
 
   support::TempDir dir{};
@@ -113,11 +113,11 @@ TEST_CASE_METHOD(Scripts, "a stack that cannot work is refused", "[threads]") {
     cause = "needs a service";
   }
   SECTION("an unknown name") {
-    services[0].after = {"typo"};
+    services[0].depends_on = {"typo"};
     cause = "typo";
   }
   SECTION("a cycle") {
-    services[0].after = {"b"};
+    services[0].depends_on = {"b"};
     cause = "cycle";
   }
   SECTION("one name twice") {

@@ -112,18 +112,23 @@ target_compile_definitions(alone_detail_separate PRIVATE PROBEKIT_SEPARATE_COMPI
 target_compile_definitions(alone_grpc PRIVATE NGHTTP2_NO_SSIZE_T)
 target_compile_definitions(alone_http PRIVATE NGHTTP2_NO_SSIZE_T)
 
-function(expect_compile_error name handler strategy text)
-  add_library(${name} OBJECT EXCLUDE_FROM_ALL wrong_handler.cpp)
+# Any further arguments are macros to define.
+function(expect_compile_error name source text)
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${source})
   use_only(core ${name})
-  target_compile_definitions(${name} PRIVATE HANDLER=${handler} STRATEGY=${strategy})
+  target_compile_definitions(${name} PRIVATE ${ARGN})
   set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   add_test(NAME headers.${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/expect_error" "${text}"
     "${CMAKE_COMMAND}" --build "${PROJECT_BINARY_DIR}" --target ${name})
   set_tests_properties(headers.${name} PROPERTIES RESOURCE_LOCK build_tree)
 endfunction()
 
-expect_compile_error(sleep_as_probe ProbeHandler Sleep "cannot be a probe")
-expect_compile_error(tcp_as_hook LifecycleHandler TcpSocket "cannot be a lifecycle hook")
+expect_compile_error(sleep_as_probe wrong_handler.cpp "cannot be a probe"
+  HANDLER=ProbeHandler STRATEGY=Sleep)
+expect_compile_error(tcp_as_hook wrong_handler.cpp "cannot be a lifecycle hook"
+  HANDLER=LifecycleHandler STRATEGY=TcpSocket)
+expect_compile_error(unnamed_probe unnamed_probe.cpp "std::optional<")
+expect_compile_error(fractional_duration fractional_duration.cpp "duration<long double")
 
 # Other projects build these; this target shows them to clang-tidy.
 add_library(consumers OBJECT EXCLUDE_FROM_ALL ../packaging/consumer/core.cpp

@@ -52,8 +52,8 @@ inline Dialogue play(const Script& script) {
   if (!plan) return {plan.error()};
   Dialogue dialogue;
   http::Exchange exchange{*plan};
-  using enum pk::Step::Action;
-  pk::Step step = exchange.on_start({});
+  using enum pk::NetworkStep::Action;
+  pk::NetworkStep step = exchange.on_start({});
   while (step.action == dial) {
     const std::size_t turn = dialogue.requests.size();
     const std::string answer = script.replies.empty()

@@ -196,7 +196,7 @@ TEST_CASE("a hook waits for a short body, but not for a long one or for false gz
     http::Exchange exchange{*plan};
     exchange.on_start({});
     exchange.on_connected({});
-    return exchange.on_data({.bytes = answer}).action == pk::Step::Action::read;
+    return exchange.on_data({.bytes = answer}).action == pk::NetworkStep::Action::read;
   };
   CHECK(waits_after(with_headers("Content-Length: 10240\r\n")));
   CHECK_FALSE(waits_after(with_headers("Content-Length: 10241\r\n")));

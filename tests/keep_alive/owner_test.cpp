@@ -17,18 +17,20 @@ using namespace keeping;
 namespace {
 
 struct Forgetful {
-  pk::Step on_connected(const pk::NetworkEvent&) { return pk::Step::keep(pk::Result::success()); }
-  pk::Step on_data(const pk::NetworkEvent&) { return pk::Step::read(); }
+  pk::NetworkStep on_connected(const pk::NetworkEvent&) {
+    return pk::NetworkStep::keep(pk::Result::success());
+  }
+  pk::NetworkStep on_data(const pk::NetworkEvent&) { return pk::NetworkStep::read(); }
 };
 
 /// It knows nothing of stale connections. Its message counts the attempts on this one.
 struct Counting {
   int attempts = 0;
 
-  pk::Step on_connected(const pk::NetworkEvent& event) { return on_reused(event); }
-  pk::Step on_reused(const pk::NetworkEvent&) { return pk::Step::send("?"); }
-  pk::Step on_data(const pk::NetworkEvent&) {
-    return pk::Step::keep(pk::Result::success(std::to_string(++attempts)));
+  pk::NetworkStep on_connected(const pk::NetworkEvent& event) { return on_reused(event); }
+  pk::NetworkStep on_reused(const pk::NetworkEvent&) { return pk::NetworkStep::send("?"); }
+  pk::NetworkStep on_data(const pk::NetworkEvent&) {
+    return pk::NetworkStep::keep(pk::Result::success(std::to_string(++attempts)));
   }
 };
 

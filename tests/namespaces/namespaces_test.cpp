@@ -134,7 +134,7 @@ TEST_CASE("A command runs as the user of the container's process", "[linux]") {
   CHECK(run(*pk::Namespaces::of(process.pid()), {"id", "-u"}).output ==
         std::to_string(root ? 1234 : ::geteuid()) + "\n");
   const pk::Result other =
-      run(*pk::Namespaces::of(process.pid()), {"id", "-u"}, {.user = pk::User{.uid = 4321}});
+      run(*pk::Namespaces::of(process.pid()), {"id", "-u"}, {.user = pk::ProcessUser{.uid = 4321}});
   CHECK(other.output == (root ? "4321\n" : ""));
   CHECK(other.status == (root ? pk::Status::success : pk::Status::unknown));
 }

@@ -17,17 +17,17 @@
 namespace {
 
 using pk::NetworkEvent;
+using pk::NetworkStep;
 using pk::Reason;
 using pk::Status;
-using pk::Step;
 
 /// Takes one step once connected, and passes with whatever comes back.
 struct OneStep {
-  std::function<Step()> step;
+  std::function<NetworkStep()> step;
 
-  Step on_connected(const NetworkEvent& /*event*/) const { return step(); }
-  static Step on_data(const NetworkEvent& event) {
-    return Step::finish(pk::Result::success(std::string{event.bytes}));
+  NetworkStep on_connected(const NetworkEvent& /*event*/) const { return step(); }
+  static NetworkStep on_data(const NetworkEvent& event) {
+    return NetworkStep::finish(pk::Result::success(std::string{event.bytes}));
   }
 };
 
@@ -35,14 +35,14 @@ struct StartsTls {
   pk::TlsSlot tls;
   bool encrypted = false;
 
-  Step on_connected(const NetworkEvent& event) {
+  NetworkStep on_connected(const NetworkEvent& event) {
     encrypted = event.encrypted;
-    return Step::send(encrypted ? "in " + std::string{event.alpn} + "\n" : "STARTTLS\n");
+    return NetworkStep::send(encrypted ? "in " + std::string{event.alpn} + "\n" : "STARTTLS\n");
   }
 
-  Step on_data(const NetworkEvent& event) const {
-    if (!encrypted) return Step::start_tls(tls, "old,new");
-    return Step::finish(pk::Result::success(std::string{event.bytes}));
+  NetworkStep on_data(const NetworkEvent& event) const {
+    if (!encrypted) return NetworkStep::start_tls(tls, "old,new");
+    return NetworkStep::finish(pk::Result::success(std::string{event.bytes}));
   }
 };
 
@@ -50,12 +50,12 @@ struct Login {
   std::string password{};
 
   pk::Expected<OneStep, pk::Result> prepare(const pk::Setup& setup,
-                                            const pk::Destination& to) const {
+                                            const pk::NetworkDestination& to) const {
     pk::Substitution substitution{setup.target};
     const std::string line =
         to.name + ' ' + substitution.value(password) + ' ' + substitution.shown(password) + '\n';
     if (const auto& error = substitution.error()) return *error;
-    return OneStep{[line] { return Step::send(line); }};
+    return OneStep{[line] { return NetworkStep::send(line); }};
   }
 };
 
@@ -63,39 +63,40 @@ struct Login {
 struct Insists : OneStep {
   int dials = 0;
 
-  static Step on_closed(const NetworkEvent& event) {
+  static NetworkStep on_closed(const NetworkEvent& event) {
     if (!event.fault || event.fault->reason != Reason::refused) {
-      return Step::finish(pk::Result::failure(Reason::protocol, "its fault"));
+      return NetworkStep::finish(pk::Result::failure(Reason::protocol, "its fault"));
     }
-    Step step = Step::close();
+    NetworkStep step = NetworkStep::close();
     step.timer = 1s;
     return step;
   }
 
-  Step on_timer(const NetworkEvent& /*event*/) {
+  NetworkStep on_timer(const NetworkEvent& /*event*/) {
     ++dials;
-    return Step::dial();
+    return NetworkStep::dial();
   }
 
-  Step on_deadline(const NetworkEvent& /*event*/) const {
-    return Step::finish(pk::Result::failure(Reason::refused, std::to_string(dials) + " more"));
+  NetworkStep on_deadline(const NetworkEvent& /*event*/) const {
+    return NetworkStep::finish(
+        pk::Result::failure(Reason::refused, std::to_string(dials) + " more"));
   }
 };
 
 struct DialsForEver : OneStep {
-  static Step on_closed(const auto& /*event*/) { return Step::dial(); }
+  static NetworkStep on_closed(const auto& /*event*/) { return NetworkStep::dial(); }
 };
 
 struct SendsForEver : OneStep {
-  static Step on_sent(const NetworkEvent& /*event*/) { return Step::send("more"); }
+  static NetworkStep on_sent(const NetworkEvent& /*event*/) { return NetworkStep::send("more"); }
 };
 
 struct SendsNothing : OneStep {
   int port = 0;
 
   int default_port() const { return port; }
-  static Step on_sent(const NetworkEvent& /*event*/) {
-    return Step::finish(pk::Result::failure(Reason::protocol, "nothing was sent"));
+  static NetworkStep on_sent(const NetworkEvent& /*event*/) {
+    return NetworkStep::finish(pk::Result::failure(Reason::protocol, "nothing was sent"));
   }
 };
 
@@ -146,7 +147,7 @@ TEST_CASE("by default a close, a refusal and silence are the target's failures")
     const support::Server silent{[](support::Connection& peer) { peer.hold(); }};
     const support::RefusingPort refuses;
     const auto listen_to = [](int port) {
-      return pk::Network<OneStep>{.port = port, .protocol = {Step::read}};
+      return pk::Network<OneStep>{.port = port, .protocol = {NetworkStep::read}};
     };
     check_verdict(pk::check(listen_to(closes.port()), ample), Status::failure,
                   Reason::connection_lost);
@@ -168,7 +169,7 @@ TEST_CASE("a conversation that never waits still meets its deadline") {
   const support::Server drains{[](support::Connection& peer) { peer.read_all(); }};
   check_verdict(pk::check(pk::Network<DialsForEver>{.port = refuses.port()}, 500ms),
                 Status::failure, Reason::timeout);
-  const SendsForEver pump{{[] { return Step::send("first"); }}};
+  const SendsForEver pump{{[] { return NetworkStep::send("first"); }}};
   check_verdict(
       pk::check(pk::Network<SendsForEver>{.port = drains.port(), .protocol = pump}, 100ms),
       Status::failure, Reason::timeout);
@@ -177,9 +178,12 @@ TEST_CASE("a conversation that never waits still meets its deadline") {
 TEST_CASE("over TLS a server may speak first, and no dial may leave TLS") {
   const support::Server server{[](support::Connection& peer) { peer.send("hello"); },
                                {.tls = support::ServerTls{}}};
-  pk::Network<SendsNothing> check{.protocol = {{Step::read}, server.port()}, .tls = pk::Tls{}};
+  pk::Network<SendsNothing> check{.protocol = {{NetworkStep::read}, server.port()},
+                                  .tls = pk::Tls{}};
   CHECK(pk::check(check, ample).message == "hello");
-  check.protocol.step = [&] { return Step::dial(pk::Destination{"127.0.0.1", server.port()}); };
+  check.protocol.step = [&] {
+    return NetworkStep::dial(pk::NetworkDestination{"127.0.0.1", server.port()});
+  };
   check_verdict(pk::check(check, ample), Status::unknown, Reason::invalid_setup);
 }
 
@@ -191,10 +195,11 @@ TEST_CASE("a conversation cannot blame the target for our own trouble") {
 
 TEST_CASE("a conversation's own mistakes are unknown") {
   const support::Server silent{[](support::Connection& peer) { peer.hold(); }};
-  const auto taking = [&](const std::function<Step()>& step) {
+  const auto taking = [&](const std::function<NetworkStep()>& step) {
     return pk::check(pk::Network<OneStep>{.port = silent.port(), .protocol = {step}}, ample);
   };
-  check_verdict(taking([] { return Step::start_tls({}); }), Status::unknown, Reason::invalid_setup);
-  check_verdict(taking([]() -> Step { throw std::runtime_error{"oops"}; }), Status::unknown,
+  check_verdict(taking([] { return NetworkStep::start_tls({}); }), Status::unknown,
+                Reason::invalid_setup);
+  check_verdict(taking([]() -> NetworkStep { throw std::runtime_error{"oops"}; }), Status::unknown,
                 Reason::agent_error);
 }

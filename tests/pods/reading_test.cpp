@@ -105,10 +105,10 @@ TEST_CASE("Restart rules, stdin and the deadline are read") {
   CHECK(workload->inherit_stdin);
   REQUIRE(workload->restart_rules.size() == 2);
   CHECK(workload->restart_rules[0].action == pk::RestartAction::restart);
-  CHECK(workload->restart_rules[0].exit_codes == pk::ExitCodes::in);
+  CHECK(workload->restart_rules[0].exit_codes == pk::ExitCodeOperator::in);
   CHECK(workload->restart_rules[0].values == std::vector{42, 43});
   CHECK(workload->restart_rules[1].action == pk::RestartAction::restart_all);
-  CHECK(workload->restart_rules[1].exit_codes == pk::ExitCodes::not_in);
+  CHECK(workload->restart_rules[1].exit_codes == pk::ExitCodeOperator::not_in);
   CHECK(to_workload(app_with(with_rules(repeated(rule_for(repeated("1", 255)), 20)))));
 }
 

@@ -22,7 +22,8 @@ namespace {
 namespace pk = probekit;
 using namespace std::chrono_literals;
 
-const pk::User stranger{.uid = 4321, .gid = 5432, .groups = {7001, 7002}, .home = "/home/them"};
+const pk::ProcessUser stranger{
+    .uid = 4321, .gid = 5432, .groups = {7001, 7002}, .home = "/home/them"};
 
 pk::Result shell_as(const pk::Target& target, const std::string& script) {
   return pk::check(pk::Exec{.command = {"sh", "-c", script}}, target, 30s);
@@ -55,13 +56,13 @@ TEST_CASE("A command's change of user changes nothing in the host") {
 }
 
 TEST_CASE("Anyone may run a command as itself") {
-  const pk::User self{.uid = ::geteuid(), .gid = ::getegid()};
+  const pk::ProcessUser self{.uid = ::geteuid(), .gid = ::getegid()};
   CHECK(pk::may_run_as(self));
   CHECK(shell_as({.user = self}, "id -u").output == std::to_string(self.uid) + '\n');
 }
 
 TEST_CASE("The largest id is refused, and does not leave a command as root") {
-  const pk::User impossible{.uid = 0xFFFF'FFFF};
+  const pk::ProcessUser impossible{.uid = 0xFFFF'FFFF};
   CHECK_FALSE(pk::may_run_as(impossible));
   CHECK(shell_as({.user = impossible}, "true").reason == pk::Reason::cannot_start);
 }
@@ -77,7 +78,8 @@ TEST_CASE("A user is found by name") {
 }
 
 TEST_CASE("A contained process of another user still dies with its subreaper") {
-  const pk::User user = ::geteuid() == 0 ? stranger : pk::User{::geteuid(), ::getegid()};
+  const pk::ProcessUser user =
+      ::geteuid() == 0 ? stranger : pk::ProcessUser{::geteuid(), ::getegid()};
   asio::io_context io;
   std::string output;
   pk::Supervisor supervisor{

@@ -53,7 +53,7 @@ struct ServiceOptions {
   /// there. They become named ports and variables, and must all come before `ready` is polled.
   std::map<std::string, std::string, std::less<>> logged_ports{};
   /// In a `Stack`: the names of the services that must be ready before this one is set up.
-  std::vector<std::string> after{};
+  std::vector<std::string> depends_on{};
 };
 
 }  // namespace probekit::testing::inline PROBEKIT_ASIO_NAMESPACE

@@ -17,8 +17,8 @@ namespace probekit::testing::inline PROBEKIT_ASIO_NAMESPACE {
 /// variables: port `PORT` of service `my-db` is `MY_DB_PORT`. Its members are safe from any thread.
 class Stack {
  public:
-  /// Starts each service as soon as those in its `after` are ready, and returns when all are ready
-  /// or one has failed. `startup` says which.
+  /// Starts each service as soon as those in its `depends_on` are ready, and returns when all are
+  /// ready or one has failed. `startup` says which.
   template <Runner R = DefaultRunner>
   explicit Stack(std::vector<ServiceOptions> services, R runner = {})
       : Stack(std::in_place, std::move(services), detail::erase_runner(std::move(runner))) {}

@@ -6,6 +6,7 @@
 // Asio 1.22 uses std::exchange without including it.
 #include <utility>
 
+#include <concepts>
 #include <typeinfo>
 
 #if defined(PROBEKIT_USE_BOOST_ASIO)
@@ -92,6 +93,13 @@ using Executor = asio::any_io_executor;
 }  // namespace probekit::inline PROBEKIT_ASIO_NAMESPACE
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
+
+/// An `io_context` or a `thread_pool`, which Asio's own objects take in place of an executor.
+template <class Context>
+concept ExecutionContext =
+    std::derived_from<Context, asio::execution_context> && requires(Context& context) {
+      { context.get_executor() } -> std::convertible_to<Executor>;
+    };
 
 /// The completion token of a call that gives none. With `void`, a call must give one.
 #if defined(PROBEKIT_USE_BOOST_ASIO) || ASIO_VERSION >= 102400

@@ -76,18 +76,18 @@ class Exchange {
  public:
   explicit Exchange(const Plan& plan) noexcept : plan_(&plan) {}
 
-  Step on_connected(const NetworkEvent& event) {
+  NetworkStep on_connected(const NetworkEvent& event) {
     connected_ = true;
-    Step step = Step::read();
+    NetworkStep step = NetworkStep::read();
     step.timer = std::min<Duration>(event.time_left / 2, std::chrono::seconds{1});
     return step;
   }
 
   /// The greeting is late. A server that wakes after we have gone must still find a login.
-  Step on_timer(const NetworkEvent& /*event*/) { return send(login_once()); }
+  NetworkStep on_timer(const NetworkEvent& /*event*/) { return send(login_once()); }
 
-  Step on_data(const NetworkEvent& event) {
-    if (leaving_) return Step::read();
+  NetworkStep on_data(const NetworkEvent& event) {
+    if (leaving_) return NetworkStep::read();
     input_ += event.bytes;
     std::string output;
     while (input_.size() >= header_size && !leaving_) {
@@ -98,44 +98,46 @@ class Exchange {
       if (size == 0 || size > max_payload || (!version_ && sequence > 1)) return give_up();
       if (input.size() < header_size + size) break;
       const std::string_view payload = input.substr(header_size, size);
-      Step step = version_ ? on_login_answer(sequence, payload) : on_greeting(payload);
-      if (step.action == Step::Action::finish) return step;
+      NetworkStep step = version_ ? on_login_answer(sequence, payload) : on_greeting(payload);
+      if (step.action == NetworkStep::Action::finish) return step;
       output += step.bytes;
       input_.erase(0, header_size + size);
     }
     return send(std::move(output));
   }
 
-  Step on_sent(const NetworkEvent& /*event*/) const { return leaving_ ? pass() : Step::read(); }
+  NetworkStep on_sent(const NetworkEvent& /*event*/) const {
+    return leaving_ ? pass() : NetworkStep::read();
+  }
 
-  Step on_closed(const NetworkEvent& event) const {
-    if (!connected_) return Step::read();
+  NetworkStep on_closed(const NetworkEvent& event) const {
+    if (!connected_) return NetworkStep::read();
     return version_ ? pass() : plan_->wording.missing("a greeting", event);
   }
 
-  Step on_deadline(const NetworkEvent& event) const { return on_closed(event); }
+  NetworkStep on_deadline(const NetworkEvent& event) const { return on_closed(event); }
 
  private:
   /// No verdict waits for what we send.
-  static Step send(std::string bytes) {
-    return bytes.empty() ? Step::read() : Step::acknowledge(std::move(bytes));
+  static NetworkStep send(std::string bytes) {
+    return bytes.empty() ? NetworkStep::read() : NetworkStep::acknowledge(std::move(bytes));
   }
 
-  Step pass() const {
-    return Step::finish({.status = Status::success, .output = version_.value_or("")});
+  NetworkStep pass() const {
+    return NetworkStep::finish({.status = Status::success, .output = version_.value_or("")});
   }
 
-  Step give_up() const { return version_ ? pass() : plan_->wording.unexpected(input_); }
+  NetworkStep give_up() const { return version_ ? pass() : plan_->wording.unexpected(input_); }
 
   std::string login_once() { return std::exchange(login_sent_, true) ? "" : login_packet(); }
 
-  Step on_greeting(std::string_view payload) {
+  NetworkStep on_greeting(std::string_view payload) {
     if (payload.starts_with('\xFF') && payload.size() >= 3) return on_error(payload.substr(1));
     version_ = version_in(payload);
     return version_ ? send(login_once()) : give_up();
   }
 
-  Step on_error(std::string_view error) const {
+  NetworkStep on_error(std::string_view error) const {
     const std::size_t code = little_endian(error.substr(0, 2));
     std::string_view text = error.substr(2);
     if (text.starts_with('#') && text.size() >= 6) text.remove_prefix(6);  // The SQLSTATE.
@@ -143,10 +145,10 @@ class Exchange {
     Result result = Result::failure(
         Reason::not_serving, plan_->wording.said(number, concat({text, " (error ", number, ")"})));
     result.code = static_cast<int>(code);
-    return Step::finish(std::move(result));
+    return NetworkStep::finish(std::move(result));
   }
 
-  Step on_login_answer(std::size_t sequence, std::string_view payload) {
+  NetworkStep on_login_answer(std::size_t sequence, std::string_view payload) {
     if (payload.starts_with('\0')) {
       leaving_ = true;
       return send(packet(0, "\x01"));  // COM_QUIT
@@ -172,7 +174,7 @@ inline Exchange Plan::operator()() const { return Exchange{*this}; }
 struct Protocol {
   int default_port() const noexcept { return 3306; }
 
-  Expected<Plan, Result> prepare(const Setup& /*setup*/, const Destination& to) const {
+  Expected<Plan, Result> prepare(const Setup& /*setup*/, const NetworkDestination& to) const {
     return Plan{{.server = to.name, .protocol = "MySQL"}};
   }
 };

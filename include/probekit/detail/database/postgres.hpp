@@ -70,40 +70,40 @@ class Exchange {
  public:
   explicit Exchange(const Plan& plan) noexcept : plan_(&plan) {}
 
-  Step on_connected(const NetworkEvent& event) {
+  NetworkStep on_connected(const NetworkEvent& event) {
     constexpr std::size_t ssl_request = 1234U << 16U | 5679U;
     const bool asks = plan_->tls && !event.encrypted;
     state_ = asks ? State::asking_for_tls : State::starting;
-    return Step::send(asks ? with_length(int32(ssl_request)) : plan_->startup);
+    return NetworkStep::send(asks ? with_length(int32(ssl_request)) : plan_->startup);
   }
 
-  Step on_data(const NetworkEvent& event) {
+  NetworkStep on_data(const NetworkEvent& event) {
     if (state_ == State::asking_for_tls) return on_tls_answer(event.bytes);
-    if (state_ == State::leaving) return Step::read();
+    if (state_ == State::leaving) return NetworkStep::read();
     input_ += event.bytes;
     while (!input_.empty()) {
       if (!may_be_a_message()) return is_in() ? pass() : plan_->wording.unexpected(input_);
       if (input_.size() < header_size || input_.size() <= length()) break;
       const std::size_t size = length() + 1;
-      Step step =
+      NetworkStep step =
           on_message(input_[0], std::string_view{input_}.substr(0, size).substr(header_size));
-      if (step.action != Step::Action::read) return step;
+      if (step.action != NetworkStep::Action::read) return step;
       input_.erase(0, size);
     }
-    return Step::read();
+    return NetworkStep::read();
   }
 
-  Step on_sent(const NetworkEvent& /*event*/) const {
-    return state_ == State::leaving ? pass() : Step::read();
+  NetworkStep on_sent(const NetworkEvent& /*event*/) const {
+    return state_ == State::leaving ? pass() : NetworkStep::read();
   }
 
-  Step on_closed(const NetworkEvent& event) const {
-    if (state_ == State::dialling) return Step::read();
+  NetworkStep on_closed(const NetworkEvent& event) const {
+    if (state_ == State::dialling) return NetworkStep::read();
     if (is_in()) return pass();
     return plan_->wording.missing(state_ == State::starting ? "an answer" : "TLS", event);
   }
 
-  Step on_deadline(const NetworkEvent& event) const { return on_closed(event); }
+  NetworkStep on_deadline(const NetworkEvent& event) const { return on_closed(event); }
 
  private:
   enum class State : std::uint8_t { dialling, asking_for_tls, starting, logged_in, leaving };
@@ -111,7 +111,7 @@ class Exchange {
   /// A type, and a length that counts itself.
   static constexpr std::size_t header_size = 5;
 
-  static Step pass() { return Step::finish(Result::success()); }
+  static NetworkStep pass() { return NetworkStep::finish(Result::success()); }
 
   /// The verdict is then a pass. We stay only so that the server logs no broken connection.
   bool is_in() const noexcept { return state_ >= State::logged_in; }
@@ -126,34 +126,35 @@ class Exchange {
   }
 
   /// Anything that follows an `S` is in clear text, so it must not pass for a part of the session.
-  Step on_tls_answer(std::string_view answer) const {
-    if (answer == "S") return Step::start_tls(plan_->tls);
+  NetworkStep on_tls_answer(std::string_view answer) const {
+    if (answer == "S") return NetworkStep::start_tls(plan_->tls);
     if (answer != "N") return plan_->wording.unexpected(answer);
-    return Step::finish(target_fault(Reason::tls, {plan_->wording.server, " does not offer TLS"}));
+    return NetworkStep::finish(
+        target_fault(Reason::tls, {plan_->wording.server, " does not offer TLS"}));
   }
 
-  Step on_message(char type, std::string_view body) {
+  NetworkStep on_message(char type, std::string_view body) {
     if (type == 'E') return on_error(body);
     if (type == 'R') {
       // It wants a password. Servers expect a client that has none to hang up, and log nothing.
       if (read_int32(body) != 0) return pass();
       state_ = State::logged_in;
     }
-    if (type != 'Z') return Step::read();
+    if (type != 'Z') return NetworkStep::read();
     state_ = State::leaving;
-    return Step::acknowledge('X' + with_length({}));
+    return NetworkStep::acknowledge('X' + with_length({}));
   }
 
   /// Any error but "cannot connect now" shows that the server is up, even "too many clients".
-  Step on_error(std::string_view fields) const {
+  NetworkStep on_error(std::string_view fields) const {
     const std::string_view code = error_field(fields, 'C');
     if (code.size() != 5) return is_in() ? pass() : plan_->wording.unexpected(input_);
     const std::string_view detail_text = error_field(fields, 'D');
     std::string words =
         plan_->wording.said(code, concat({error_field(fields, 'M'), detail_text.empty() ? "" : ". ",
                                           detail_text, " (SQLSTATE ", code, ")"}));
-    if (is_in() || code != "57P03") return Step::finish(Result::success(std::move(words)));
-    return Step::finish(Result::failure(Reason::not_serving, std::move(words)));
+    if (is_in() || code != "57P03") return NetworkStep::finish(Result::success(std::move(words)));
+    return NetworkStep::finish(Result::failure(Reason::not_serving, std::move(words)));
   }
 
   const Plan* plan_;
@@ -170,7 +171,7 @@ struct Protocol {
 
   int default_port() const noexcept { return 5432; }
 
-  Expected<Plan, Result> prepare(const Setup& setup, const Destination& to) const {
+  Expected<Plan, Result> prepare(const Setup& setup, const NetworkDestination& to) const {
     Plan plan{.wording = {.server = to.name, .protocol = "PostgreSQL"}, .tls = tls};
     Substitution substitution{setup.target};
     const std::string role = plan.wording.expand(substitution, user);

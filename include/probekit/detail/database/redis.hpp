@@ -43,58 +43,61 @@ class Exchange {
  public:
   explicit Exchange(const Plan& plan) noexcept : plan_(&plan) {}
 
-  Step on_connected(const NetworkEvent& /*event*/) {
+  NetworkStep on_connected(const NetworkEvent& /*event*/) {
     return plan_->login.empty() ? ask(command({"PING"}), pong) : ask(plan_->login, ok);
   }
 
   /// The login lasts as long as the connection.
-  Step on_reused(const NetworkEvent& /*event*/) {
+  NetworkStep on_reused(const NetworkEvent& /*event*/) {
     reply_.clear();
     return ask(command({"PING"}), pong);
   }
 
-  Step on_data(const NetworkEvent& event) {
+  NetworkStep on_data(const NetworkEvent& event) {
     append_capped(reply_, event.bytes, max_reply);
     if (reply_.starts_with('-')) return on_error();
     if (!awaited_.starts_with(reply_.substr(0, awaited_.size()))) {
       return plan_->wording.unexpected(reply_);
     }
-    if (reply_.size() < awaited_.size()) return Step::read();
+    if (reply_.size() < awaited_.size()) return NetworkStep::read();
     if (awaited_ == pong) {
-      return reply_ == pong ? Step::keep(Result::success()) : Step::finish(Result::success());
+      return reply_ == pong ? NetworkStep::keep(Result::success())
+                            : NetworkStep::finish(Result::success());
     }
     reply_.erase(0, ok.size());
     // Whatever came with the OK is judged too, so that it does not matter how bytes are split.
-    Step ping = ask(command({"PING"}), pong);
-    Step early = on_data({});
+    NetworkStep ping = ask(command({"PING"}), pong);
+    NetworkStep early = on_data({});
     // A PONG that comes before its PING leaves the two sides out of step.
-    if (early.action == Step::Action::keep) early.action = Step::Action::finish;
-    return early.action == Step::Action::read ? std::move(ping) : std::move(early);
+    if (early.action == NetworkStep::Action::keep) early.action = NetworkStep::Action::finish;
+    return early.action == NetworkStep::Action::read ? std::move(ping) : std::move(early);
   }
 
-  Step on_closed(const NetworkEvent& event) const {
-    if (awaited_.empty()) return Step::read();
+  NetworkStep on_closed(const NetworkEvent& event) const {
+    if (awaited_.empty()) return NetworkStep::read();
     return plan_->wording.missing(awaited_ == ok ? "the answer to AUTH" : "PONG", event);
   }
 
-  Step on_deadline(const NetworkEvent& event) const { return on_closed(event); }
+  NetworkStep on_deadline(const NetworkEvent& event) const { return on_closed(event); }
 
  private:
   static constexpr std::string_view ok = "+OK\r\n";
   static constexpr std::string_view pong = "+PONG\r\n";
 
-  Step ask(std::string request, std::string_view answer) {
+  NetworkStep ask(std::string request, std::string_view answer) {
     awaited_ = answer;
-    return Step::send(std::move(request));
+    return NetworkStep::send(std::move(request));
   }
 
-  Step on_error() const {
+  NetworkStep on_error() const {
     const std::size_t end = reply_.find_first_of("\r\n");
     // An OK that came with it has taken some of the room.
-    if (end == std::string::npos && reply_.size() < max_reply - ok.size()) return Step::read();
+    if (end == std::string::npos && reply_.size() < max_reply - ok.size())
+      return NetworkStep::read();
     const std::string_view line = std::string_view{reply_}.substr(0, end).substr(1);
     const std::string_view code = line.substr(0, line.find(' '));
-    return Step::finish(Result::failure(Reason::not_serving, plan_->wording.said(code, line)));
+    return NetworkStep::finish(
+        Result::failure(Reason::not_serving, plan_->wording.said(code, line)));
   }
 
   const Plan* plan_;
@@ -111,7 +114,7 @@ struct Protocol {
 
   int default_port() const noexcept { return 6379; }
 
-  Expected<Plan, Result> prepare(const Setup& setup, const Destination& to) const {
+  Expected<Plan, Result> prepare(const Setup& setup, const NetworkDestination& to) const {
     Plan plan{.wording = {.server = to.name, .protocol = "Redis"}};
     Substitution substitution{setup.target};
     const std::string name = plan.wording.expand(substitution, user);

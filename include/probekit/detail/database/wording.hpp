@@ -42,18 +42,18 @@ struct Wording {
   }
 
   /// For bytes that are not of the protocol, and so could hold a secret in any form.
-  Step unexpected(std::string_view bytes) const {
-    return Step::finish(target_fault(
+  NetworkStep unexpected(std::string_view bytes) const {
+    return NetworkStep::finish(target_fault(
         Reason::protocol, {"the reply of ", server, " is not ", protocol, "'s",
                            secrets.empty() ? ": " + quote(bytes.substr(0, 64)) : std::string{}}));
   }
 
   /// For a close or the deadline, on a connection that was made.
-  Step missing(std::string_view awaited, const NetworkEvent& event) const {
+  NetworkStep missing(std::string_view awaited, const NetworkEvent& event) const {
     Result fault =
         event.fault.value_or(target_fault(Reason::connection_lost, {"it closed the connection"}));
     fault.message = concat({"awaiting ", awaited, " from ", server, ": ", fault.message});
-    return Step::finish(std::move(fault));
+    return NetworkStep::finish(std::move(fault));
   }
 
  private:

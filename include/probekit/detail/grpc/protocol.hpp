@@ -50,12 +50,14 @@ class Exchange {
  public:
   explicit Exchange(const Plan& plan) noexcept : plan_(&plan) {}
 
-  Step on_start(const NetworkEvent& /*event*/) { return connect(); }
+  NetworkStep on_start(const NetworkEvent& /*event*/) { return connect(); }
 
   /// A connection that has been made by now is left alone.
-  Step on_timer(const NetworkEvent& /*event*/) { return connected() ? Step::read() : connect(); }
+  NetworkStep on_timer(const NetworkEvent& /*event*/) {
+    return connected() ? NetworkStep::read() : connect();
+  }
 
-  Step on_connected(const NetworkEvent& event) {
+  NetworkStep on_connected(const NetworkEvent& event) {
     if (event.encrypted && event.alpn != "h2") {
       return on_dial_failed(
           event, Result::failure(Reason::tls, "tls: the server did not choose HTTP/2 by ALPN"));
@@ -64,39 +66,39 @@ class Exchange {
     return check(event);
   }
 
-  Step on_reused(const NetworkEvent& event) {
+  NetworkStep on_reused(const NetworkEvent& event) {
     reused_ = true;
     resent_ = false;
     last_fault_.reset();
     back_off_ = {};
-    Step step = check(event);
+    NetworkStep step = check(event);
     step.awaited = true;
     return step;
   }
 
-  Step on_idle(const NetworkEvent& event) {
+  NetworkStep on_idle(const NetworkEvent& event) {
     session_->receive(event.bytes);
     std::string owed{session_->flush()};
     const auto health = watch_ ? watch_->take_health() : std::nullopt;
     // After a GOAWAY too, since a server that is stopping waits for our stream to end.
     const bool goes_on = session_->is_usable() && !(watch_ && watch_->was_lost());
     if (!health || (*health == serving) == passing_) {
-      return goes_on ? Step::acknowledge(std::move(owed)) : Step::close();
+      return goes_on ? NetworkStep::acknowledge(std::move(owed)) : NetworkStep::close();
     }
     passing_ = !passing_;
     Result result = verdict({.health = *health}, no_deadline);
-    return goes_on ? Step::watch(std::move(result), std::move(owed))
-                   : Step::finish(std::move(result));
+    return goes_on ? NetworkStep::watch(std::move(result), std::move(owed))
+                   : NetworkStep::finish(std::move(result));
   }
 
-  Step on_data(const NetworkEvent& event) {
+  NetworkStep on_data(const NetworkEvent& event) {
     append_capped(greeting_, event.bytes, std::string_view{"HTTP/"}.size());
-    return call_ ? proceed(event, *call_, call_->receive(event.bytes)) : Step::read();
+    return call_ ? proceed(event, *call_, call_->receive(event.bytes)) : NetworkStep::read();
   }
 
-  Step on_closed(const NetworkEvent& event) {
+  NetworkStep on_closed(const NetworkEvent& event) {
     Result cause = event.fault.value_or(Result::failure(Reason::connection_lost, "EOF"));
-    if (cause.status == Status::unknown) return Step::finish(std::move(cause));
+    if (cause.status == Status::unknown) return NetworkStep::finish(std::move(cause));
     // A proxy whose server is not up yet hangs up in mid-handshake, which is worth another dial.
     if (cause.message == "EOF") cause.reason = Reason::connection_lost;
     if (!call_ || !call_->connected()) return on_dial_failed(event, std::move(cause));
@@ -105,12 +107,13 @@ class Exchange {
     return proceed(event, *call_, {});
   }
 
-  Step on_deadline(const NetworkEvent& event) {
+  NetworkStep on_deadline(const NetworkEvent& event) {
     if (resent_ || connected()) {
-      return Step::finish(Result::failure(Reason::timeout, rpc_timeout_message(event.timeout)));
+      return NetworkStep::finish(
+          Result::failure(Reason::timeout, rpc_timeout_message(event.timeout)));
     }
     if (!last_fault_ && event.fault && is_lookup_fault(*event.fault)) {
-      return Step::finish(target_fault(
+      return NetworkStep::finish(target_fault(
           Reason::timeout, {"timeout: name lookup did not complete within ",
                             format_duration(event.timeout), ": ", event.fault->message}));
     }
@@ -118,12 +121,12 @@ class Exchange {
                           " within " + format_duration(event.timeout) +
                           ": context deadline exceeded";
     if (last_fault_) message += " (" + last_fault_->message + ")";
-    return Step::finish(
+    return NetworkStep::finish(
         Result::failure(last_fault_ ? last_fault_->reason : Reason::timeout, std::move(message)));
   }
 
  private:
-  Step check(const NetworkEvent& event) {
+  NetworkStep check(const NetworkEvent& event) {
     Call& call = call_.emplace(session_);
     return proceed(event, call, call.start(plan_->request, event.time_left));
   }
@@ -136,16 +139,17 @@ class Exchange {
     reused_ = false;
   }
 
-  Step connect() {
+  NetworkStep connect() {
     forget_connection();
-    Step step = Step::dial({}, "h2");
+    NetworkStep step = NetworkStep::dial({}, "h2");
     step.timer = dial_timeout;
     return step;
   }
 
-  Step proceed(const NetworkEvent& event, const Call& call, std::string_view output) {
+  NetworkStep proceed(const NetworkEvent& event, const Call& call, std::string_view output) {
     const auto& outcome = call.outcome();
-    if (!outcome) return output.empty() ? Step::read() : Step::acknowledge(std::string{output});
+    if (!outcome)
+      return output.empty() ? NetworkStep::read() : NetworkStep::acknowledge(std::string{output});
     if (!call.connected() && outcome->reason != Reason::out_of_resources) {
       return on_dial_failed(event, Result::failure(outcome->reason, outcome->description));
     }
@@ -153,12 +157,12 @@ class Exchange {
     return conclude(event, *outcome);
   }
 
-  Step on_dial_failed(const NetworkEvent& event, Result fault) {
+  NetworkStep on_dial_failed(const NetworkEvent& event, Result fault) {
     // Dialling again would not mend these, and would only hide them until the deadline.
     if (fault.reason == Reason::tls || fault.reason == Reason::plaintext_reply) {
       fault.message =
           "error: failed to connect service at " + quote(plan_->server) + ": " + fault.message;
-      return Step::finish(std::move(fault));
+      return NetworkStep::finish(std::move(fault));
     }
     // grpc-go waits for a server only before the call's first try.
     if (resent_) {
@@ -171,12 +175,12 @@ class Exchange {
     }
     forget_connection();
     last_fault_ = std::move(fault);
-    Step step = Step::close();
+    NetworkStep step = NetworkStep::close();
     step.timer = back_off_.next(static_cast<std::uint64_t>(event.now.time_since_epoch().count()));
     return step;
   }
 
-  Step conclude(const NetworkEvent& event, Outcome outcome) {
+  NetworkStep conclude(const NetworkEvent& event, Outcome outcome) {
     // A change that crossed the reply is at least as new: any later one is still to be announced.
     const auto health = watch_ ? watch_->take_health() : std::nullopt;
     if (health && outcome.code == Code::ok) outcome.health = *health;
@@ -191,20 +195,20 @@ class Exchange {
     // A service that is not there yet can be watched for.
     const bool answered = outcome.code == Code::ok || outcome.code == Code::not_found;
     return event.may_keep && answered ? keep(event, std::move(result))
-                                      : Step::finish(std::move(result));
+                                      : NetworkStep::finish(std::move(result));
   }
 
-  Step keep(const NetworkEvent& event, Result&& result) {
+  NetworkStep keep(const NetworkEvent& event, Result&& result) {
     call_.reset();
     std::string owed{session_->flush()};
     if (plan_->watches && event.may_watch && session_->is_usable()) {
       if (!watch_) watch_ = std::make_unique<Watch>();
       owed += watch_->open(session_, plan_->request);
     }
-    if (!session_->is_usable()) return Step::finish(std::move(result));
+    if (!session_->is_usable()) return NetworkStep::finish(std::move(result));
     passing_ = static_cast<bool>(result);
-    return watch_ && watch_->is_open() ? Step::watch(std::move(result), std::move(owed))
-                                       : Step::keep(std::move(result), std::move(owed));
+    return watch_ && watch_->is_open() ? NetworkStep::watch(std::move(result), std::move(owed))
+                                       : NetworkStep::keep(std::move(result), std::move(owed));
   }
 
   bool connected() const { return call_ && call_->connected(); }
@@ -226,7 +230,7 @@ class Exchange {
 
 inline Exchange Plan::operator()() const { return Exchange{*this}; }
 
-inline std::string authority_of(const Destination& to) {
+inline std::string authority_of(const NetworkDestination& to) {
   if (to.port == 0) return "localhost";
   // An IPv6 zone means nothing to the server.
   return join_host_port(to.host.substr(0, to.host.find('%')), std::to_string(to.port));
@@ -239,7 +243,7 @@ struct Protocol {
   std::vector<std::string_view> address;
   bool watches = false;
 
-  Expected<Plan, Result> prepare(const Setup& setup, const Destination& to) const {
+  Expected<Plan, Result> prepare(const Setup& setup, const NetworkDestination& to) const {
     Substitution substitution{setup.target};
     const std::string name = substitution.value(service);
     std::vector<Header> entries = metadata;

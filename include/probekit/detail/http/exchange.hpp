@@ -33,12 +33,12 @@ class Exchange {
   // `plan` must outlive the exchange.
   explicit Exchange(const Plan& plan) : plan_{&plan} {}
 
-  Step on_start(const NetworkEvent& /*event*/) {
-    if (const auto read = read_fresh_headers(); !read) return Step::finish(read.error());
+  NetworkStep on_start(const NetworkEvent& /*event*/) {
+    if (const auto read = read_fresh_headers(); !read) return NetworkStep::finish(read.error());
     return dial();
   }
 
-  Step on_connected(const NetworkEvent& event) {
+  NetworkStep on_connected(const NetworkEvent& event) {
     if (event.may_keep) reuse_ = std::make_unique<Reuse>();
     if (event.alpn != "h2" && options().protocol != HttpProtocol::http2) return send_http1();
     if (redirect_state().current.url.secure() && event.alpn != "h2") {
@@ -47,21 +47,21 @@ class Exchange {
     return send_http2(std::make_shared<h2::Session>());
   }
 
-  Step on_reused(const NetworkEvent& /*event*/) {
-    if (const auto read = read_fresh_headers(); !read) return Step::finish(read.error());
+  NetworkStep on_reused(const NetworkEvent& /*event*/) {
+    if (const auto read = read_fresh_headers(); !read) return NetworkStep::finish(read.error());
     return send_again();
   }
 
-  Step on_idle(const NetworkEvent& event) const { return reuse_->receive_idle(event.bytes); }
+  NetworkStep on_idle(const NetworkEvent& event) const { return reuse_->receive_idle(event.bytes); }
 
-  Step on_data(const NetworkEvent& event) { return advance(reply_->receive(event.bytes)); }
+  NetworkStep on_data(const NetworkEvent& event) { return advance(reply_->receive(event.bytes)); }
 
-  Step on_closed(const NetworkEvent& event) {
+  NetworkStep on_closed(const NetworkEvent& event) {
     event.fault ? reply_->fail(*event.fault) : reply_->end();
     return advance({});
   }
 
-  Step on_deadline(const NetworkEvent& event) {
+  NetworkStep on_deadline(const NetworkEvent& event) {
     if (event.fault && event.fault->status == Status::unknown) return on_closed(event);
     if (event.fault && is_lookup_fault(*event.fault)) return give_up(*event.fault);
     const bool in_body = reply_->has_head() && !is_moving();
@@ -120,16 +120,16 @@ class Exchange {
     head_handled_ = false;
   }
 
-  Step dial() {
+  NetworkStep dial() {
     await_reply();
     reuse_.reset();
-    if (!redirect_state_) return Step::dial({}, alpn());
+    if (!redirect_state_) return NetworkStep::dial({}, alpn());
     const Url& url = redirect_state_->current.url;
-    return Step::dial(Destination{.host = to_ascii_name(url.hostname()),
-                                  .port = url.port().value_or(0),
-                                  .tls = url.secure() ? plan_->tls : TlsSlot{},
-                                  .name = options().may_quote() ? "" : withheld},
-                      alpn());
+    return NetworkStep::dial(NetworkDestination{.host = to_ascii_name(url.hostname()),
+                                                .port = url.port().value_or(0),
+                                                .tls = url.secure() ? plan_->tls : TlsSlot{},
+                                                .name = options().may_quote() ? "" : withheld},
+                             alpn());
   }
 
   // Whether the request is the same in every attempt, so that its spelling can be kept.
@@ -137,19 +137,20 @@ class Exchange {
     return options().fresh_headers.empty() && (!redirect_state_ || redirect_state_->redirects == 0);
   }
 
-  Step send_http1() {
+  NetworkStep send_http1() {
     if (!reuse_) {
-      return Step::send(redirect_state_ ? write_http1(redirect_state_->current) : plan_->bytes);
+      return NetworkStep::send(redirect_state_ ? write_http1(redirect_state_->current)
+                                               : plan_->bytes);
     }
-    if (is_plans_own() && !reuse_->bytes.empty()) return Step::send(reuse_->bytes);
+    if (is_plans_own() && !reuse_->bytes.empty()) return NetworkStep::send(reuse_->bytes);
     const Request& request = redirect_state().current;
     reuse_->asked_to_close = request.asks_to_close();
-    Step step = Step::send(write_http1(request, true));
+    NetworkStep step = NetworkStep::send(write_http1(request, true));
     if (is_plans_own()) reuse_->bytes = step.bytes;
     return step;
   }
 
-  Step send_http2(std::shared_ptr<h2::Session> session) {
+  NetworkStep send_http2(std::shared_ptr<h2::Session> session) {
     if (reuse_ && is_plans_own() && !reuse_->headers.empty()) {
       return advance(reply_->start_http2(std::move(session), reuse_->headers, options().body));
     }
@@ -167,17 +168,17 @@ class Exchange {
   }
 
   // Sends the next request on the connection that the last reply came on.
-  Step send_again() {
+  NetworkStep send_again() {
     await_reply();
-    Step step = reuse_->http2 ? send_http2(reuse_->http2) : send_http1();
+    NetworkStep step = reuse_->http2 ? send_http2(reuse_->http2) : send_http1();
     step.awaited = true;
     return step;
   }
 
   // `output` is what HTTP/2 has to send, if the reply is not over.
-  Step advance(std::string_view output) {
+  NetworkStep advance(std::string_view output) {
     const auto go_on = [output] {
-      return output.empty() ? Step::read() : Step::acknowledge(std::string{output});
+      return output.empty() ? NetworkStep::read() : NetworkStep::acknowledge(std::string{output});
     };
     if (was_closed_while_idle()) return dial();
     if (!reply_->has_head()) return reply_->progress() == Progress::failed ? recover() : go_on();
@@ -226,7 +227,7 @@ class Exchange {
     return {};
   }
 
-  Step follow() {
+  NetworkStep follow() {
     RedirectState& state = *redirect_state_;
     const bool stays =
         reuse_ && state.next &&
@@ -246,13 +247,13 @@ class Exchange {
     if (!url.port()) return stop("invalid port");
     const auto owed = stays ? reuse_->settle(reply_) : std::nullopt;
     if (!owed) return dial();
-    Step step = send_again();
+    NetworkStep step = send_again();
     step.bytes.insert(0, *owed);
     return step;
   }
 
   // After a fault before the head, the kubelet has two reasons to send again.
-  Step recover() {
+  NetworkStep recover() {
     Result fault = reply_->fault();
     if (reply_->refused() && !std::exchange(redirect_state().resent, true)) return dial();
     if (fault.reason != Reason::plaintext_reply || !plan_->is_hook() || plan_->insists_on_tls ||
@@ -273,23 +274,23 @@ class Exchange {
   }
 
   // If the fallback fails too, the first error stands, unless the trouble is our own.
-  Step give_up(Result fault) {
+  NetworkStep give_up(Result fault) {
     const bool first_stands =
         redirect_state_ && redirect_state_->before_fallback && fault.status != Status::unknown;
-    return Step::finish(first_stands ? *redirect_state_->before_fallback
-                                     : with_prefix(std::move(fault)));
+    return NetworkStep::finish(first_stands ? *redirect_state_->before_fallback
+                                            : with_prefix(std::move(fault)));
   }
 
-  Step conclude() {
+  NetworkStep conclude() {
     Result result = judge(*plan_, *reply_);
     if (result && redirect_state_ && redirect_state_->before_fallback) {
       result.message =
           "request to HTTPS lifecycle hook got HTTP response, retry with HTTP succeeded";
     }
     auto owed = reuse_ ? reuse_->settle(reply_) : std::nullopt;
-    if (!owed) return Step::finish(std::move(result));
+    if (!owed) return NetworkStep::finish(std::move(result));
     redirect_state_.reset();
-    return Step::keep(std::move(result), std::move(*owed));
+    return NetworkStep::keep(std::move(result), std::move(*owed));
   }
 
   const Plan* plan_;

@@ -31,7 +31,7 @@ struct Protocol {
 
   int default_port() const noexcept { return settings.scheme == Scheme::https ? 443 : 80; }
 
-  Expected<Exchanges, Result> prepare(const Setup& setup, Destination& to) const {
+  Expected<Exchanges, Result> prepare(const Setup& setup, NetworkDestination& to) const {
     // The kubelet's TLS. Never destroyed: a thread may outlive main.
     static const TlsSlot& unverified = *new TlsSlot(Tls{});
     const std::uint16_t named_port = settings.port != Port{} ? to.port : std::uint16_t{0};

@@ -38,11 +38,11 @@ struct Reuse {
   }
 
   // Only HTTP/2 has anything to say between requests, such as PING.
-  [[nodiscard]] Step receive_idle(std::string_view input) const {
-    if (!http2) return Step::close();
+  [[nodiscard]] NetworkStep receive_idle(std::string_view input) const {
+    if (!http2) return NetworkStep::close();
     http2->receive(input);
     const std::string_view owed = http2->flush();
-    return http2->is_usable() ? Step::acknowledge(std::string{owed}) : Step::close();
+    return http2->is_usable() ? NetworkStep::acknowledge(std::string{owed}) : NetworkStep::close();
   }
 };
 

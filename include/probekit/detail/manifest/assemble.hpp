@@ -106,7 +106,7 @@ class Assembler {
     for (RestartRuleSpec& rule : run.rules) {
       container.restart_rules.push_back(
           {.action = rule.restarts_all ? RestartAction::restart_all : RestartAction::restart,
-           .exit_codes = rule.not_in ? ExitCodes::not_in : ExitCodes::in,
+           .exit_codes = rule.not_in ? ExitCodeOperator::not_in : ExitCodeOperator::in,
            .values = std::move(rule.values)});
     }
   }

@@ -21,19 +21,19 @@ inline Error refusal(const probekit::manifest::Container& container, const std::
 
 /// Who a container asks to be, with this machine standing in for its image. Nothing if it does not
 /// ask.
-inline std::optional<User> wanted_user(const probekit::manifest::SecurityContext& security) {
+inline std::optional<ProcessUser> wanted_user(const probekit::manifest::SecurityContext& security) {
   if (!security.run_as_user && !security.run_as_group && security.groups.empty()) return {};
-  User user = own_user();
+  ProcessUser user = own_user();
   if (const auto uid = security.run_as_user; uid && *uid != user.uid) {
     // A runtime gives an unknown user the group 0, but outside a container that has privileges.
-    user = user_with_id(*uid).value_or(User{.uid = *uid, .home = "/"});
+    user = user_with_id(*uid).value_or(ProcessUser{.uid = *uid, .home = "/"});
   }
   user.gid = security.run_as_group.value_or(user.gid);
   user.groups = security.groups;
   return user;
 }
 
-inline std::string may_not_become(const User& user) {
+inline std::string may_not_become(const ProcessUser& user) {
   std::string text = "this program may not change to user " + std::to_string(user.uid) +
                      ", group " + std::to_string(user.gid);
   return user.groups.empty() ? text : text + " and the supplementary groups";

@@ -125,15 +125,15 @@ Expected<Lifecycle> to_lifecycle(const Container& container) {
   return lifecycle;
 }
 
-Expected<std::optional<User>> to_user(const Container& container) {
+Expected<std::optional<ProcessUser>> to_user(const Container& container) {
   namespace impl = detail::manifest;
   const SecurityContext& security = container.security;
   if (security.run_as_non_root && security.run_as_user == 0U) {
     return impl::refusal(container, "has runAsNonRoot, which its runAsUser of 0 breaks");
   }
-  const std::optional<User> user = impl::wanted_user(security);
+  const std::optional<ProcessUser> user = impl::wanted_user(security);
   const bool forbidden = user && detail::is_forbidden(*user);
-  const User runs_as = user && !forbidden ? *user : detail::own_user();
+  const ProcessUser runs_as = user && !forbidden ? *user : detail::own_user();
   if (security.run_as_non_root && runs_as.uid == 0) {
     return impl::refusal(container, "has runAsNonRoot, and would run as root: " +
                                         (forbidden && security.run_as_user

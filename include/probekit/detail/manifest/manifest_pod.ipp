@@ -21,8 +21,8 @@ inline MemberKind member_kind(probekit::manifest::ContainerKind kind) noexcept {
 }
 
 /// The kubelet starts a pod's containers one after another. This is what lets the next one go.
-inline Dependency wait_on(const GroupMember& previous) {
-  Dependency dependency{previous.workload.target.name, Until::attempted};
+inline GroupDependency wait_on(const GroupMember& previous) {
+  GroupDependency dependency{previous.workload.target.name, Until::attempted};
   if (previous.kind == MemberKind::init) dependency.until = Until::completed;
   if (previous.kind == MemberKind::sidecar) dependency.until = Until::started;
   return dependency;
@@ -60,7 +60,7 @@ std::vector<Diagnostic> run_notes(std::span<const Container> containers) {
       if (!noted.insert(name).second) return;
       notes.push_back({container.file, line, std::string{name}, "ignored: " + std::string{effect}});
     };
-    const std::optional<User> user = detail::manifest::wanted_user(container.security);
+    const std::optional<ProcessUser> user = detail::manifest::wanted_user(container.security);
     if (user && detail::is_forbidden(*user)) {
       note("securityContext",
            detail::manifest::may_not_become(*user) + ", so runAsUser, runAsGroup and the groups " +

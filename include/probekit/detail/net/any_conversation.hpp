@@ -35,7 +35,7 @@ class AnyConversation {
   AnyConversation& operator=(const AnyConversation&) = delete;
   virtual ~AnyConversation() = default;
 
-  virtual Step tell(NetworkEventKind kind, const NetworkEvent& event) = 0;
+  virtual NetworkStep tell(NetworkEventKind kind, const NetworkEvent& event) = 0;
   virtual bool can_be_reused() const noexcept = 0;
 };
 
@@ -56,7 +56,7 @@ class ConversationAdapter final : public AnyConversation {
   explicit ConversationAdapter(const S& source) : held_(new_conversation(source)) {}
 
   // Optional members are found by their names too, so that a wrong signature does not compile.
-  Step tell(NetworkEventKind kind, const NetworkEvent& event) override {
+  NetworkStep tell(NetworkEventKind kind, const NetworkEvent& event) override {
     using enum NetworkEventKind;
     if (kind == connected) return held_.on_connected(event);
     if (kind == data) return held_.on_data(event);
@@ -81,7 +81,7 @@ class ConversationAdapter final : public AnyConversation {
     if constexpr (requires { &Held::on_idle; } || requires { held_.on_idle(event); }) {
       if (kind == idle) return held_.on_idle(event);
     }
-    return kind == idle ? Step::close() : Step::read();
+    return kind == idle ? NetworkStep::close() : NetworkStep::read();
   }
 
   bool can_be_reused() const noexcept override { return has_on_reused; }

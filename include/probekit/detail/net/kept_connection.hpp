@@ -146,9 +146,9 @@ class KeptConnection final : public PooledConnection,
 
   /// False if the connection is to be closed.
   bool tell(std::string_view bytes) {
-    using enum Step::Action;
+    using enum NetworkStep::Action;
     const NetworkEvent event{.bytes = bytes, .now = clock_->now()};
-    Step step = conversation_->tell(NetworkEventKind::idle, event);
+    NetworkStep step = conversation_->tell(NetworkEventKind::idle, event);
     if (watches_ && (step.action == watch || step.action == finish)) {
       change_ = std::move(step.result);
       changed_at_ = event.now;

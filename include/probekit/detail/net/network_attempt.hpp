@@ -40,7 +40,7 @@ class NetworkAttempt final : public Transport {
   }
 
  private:
-  using Action = Step::Action;
+  using Action = NetworkStep::Action;
   using Kind = NetworkEventKind;
 
   /// Null if no connection is to be kept.
@@ -50,7 +50,7 @@ class NetworkAttempt final : public Transport {
 
   void start() {
     conversation_ = factory_();
-    Step first = ask(Kind::start, {});
+    NetworkStep first = ask(Kind::start, {});
     if (first.action == Action::read) first.action = Action::dial;
     take(first);
   }
@@ -69,7 +69,7 @@ class NetworkAttempt final : public Transport {
     adopt(prepared_route_, kept_->lend_connection());
     if (connection() != nullptr) note_warning(connection()->tls());
     if (change) {
-      Step announced = Step::watch(std::move(*change));
+      NetworkStep announced = NetworkStep::watch(std::move(*change));
       keep(announced);
     } else if (connection() != nullptr) {
       may_be_stale_ = true;
@@ -80,13 +80,13 @@ class NetworkAttempt final : public Transport {
     return true;
   }
 
-  Step ask(Kind kind, NetworkEvent&& event) {
+  NetworkStep ask(Kind kind, NetworkEvent&& event) {
     event.now = attempt().now();
     event.timeout = attempt().timeout();
     if (event.timeout != no_deadline) event.time_left = attempt().deadline() - event.now;
     event.may_keep = may_keep_;
     event.may_watch = may_watch_;
-    Step step = conversation_->tell(kind, event);
+    NetworkStep step = conversation_->tell(kind, event);
     // No conversation can blame the target for our own trouble.
     if (event.fault && event.fault->status == Status::unknown &&
         step.result.status == Status::failure) {
@@ -96,11 +96,11 @@ class NetworkAttempt final : public Transport {
   }
 
   void tell(Kind kind, NetworkEvent&& event) {
-    Step step = ask(kind, std::move(event));
+    NetworkStep step = ask(kind, std::move(event));
     take(step);
   }
 
-  void take(Step& step) {
+  void take(NetworkStep& step) {
     if (step.timer) set_timer(*step.timer);
     switch (step.action) {
       case Action::read:
@@ -142,7 +142,7 @@ class NetworkAttempt final : public Transport {
     })});
   }
 
-  void dial_for(Step& step) {
+  void dial_for(NetworkStep& step) {
     auto to = step.destination ? prepared_route_->redirected(*step.destination) : prepared_route_;
     if (to->insists_on_tls && !to->tls) return refuse("dial in clear text, though `tls` is set");
     kept_.reset();
@@ -174,7 +174,7 @@ class NetworkAttempt final : public Transport {
       tls_warning_.reset();
       return start();
     }
-    Step step = ask(Kind::closed, {.fault = fault});
+    NetworkStep step = ask(Kind::closed, {.fault = fault});
     if (step.action != Action::read) return take(step);
     finish(
         fault ? std::move(*fault)
@@ -184,13 +184,13 @@ class NetworkAttempt final : public Transport {
   void on_signal() {
     if (attempt().finished()) return hang_up();
     Result late = overdue();
-    Step step = ask(Kind::deadline, {.fault = late});
+    NetworkStep step = ask(Kind::deadline, {.fault = late});
     const bool judged = step.action == Action::finish || step.action == Action::keep ||
                         step.action == Action::watch;
     finish(std::move(judged ? step.result : late));
   }
 
-  void keep(Step& step) {
+  void keep(NetworkStep& step) {
     const auto pool = find_pool();
     if (pool && !conversation_->can_be_reused()) {
       return refuse("keep its connection, but has no `on_reused`");

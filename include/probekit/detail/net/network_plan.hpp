@@ -16,10 +16,11 @@
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {
 
 template <class P>
-concept PreparesConversations = requires(const P& protocol, const Setup& setup, Destination& to) {
-  requires ConversationSource<std::remove_cvref_t<decltype(*protocol.prepare(setup, to))>>;
-  { protocol.prepare(setup, to).error() } -> std::convertible_to<Result>;
-};
+concept PreparesConversations =
+    requires(const P& protocol, const Setup& setup, NetworkDestination& to) {
+      requires ConversationSource<std::remove_cvref_t<decltype(*protocol.prepare(setup, to))>>;
+      { protocol.prepare(setup, to).error() } -> std::convertible_to<Result>;
+    };
 
 /// Runs one attempt. `route` also keeps whatever `factory` and its conversations refer to.
 PROBEKIT_DECL void launch_conversation(const Attempt& attempt, std::shared_ptr<const Route> route,
@@ -67,7 +68,7 @@ PreparedCheck prepare_network(const Setup& setup, const RouteSettings& settings,
   Expected<Route, Result> route = make_route(setup, settings, default_port_of(protocol));
   if (!route) return unworkable(setup, route.error());
   if constexpr (PreparesConversations<P>) {
-    Destination destination = route->destination();
+    NetworkDestination destination = route->destination();
     auto source = protocol.prepare(setup, destination);
     if (!source) return unworkable(setup, source.error());
     route->aim_at(destination);
@@ -75,7 +76,8 @@ PreparedCheck prepare_network(const Setup& setup, const RouteSettings& settings,
   } else {
     static_assert(
         !requires { &P::prepare; },
-        "a protocol's prepare must be const, take (const Setup&, Destination&), and return an "
+        "a protocol's prepare must be const, take (const Setup&, NetworkDestination&), and return "
+        "an "
         "Expected<CONVERSATION, Result>");
     return network_check(setup, std::move(*route), protocol);
   }

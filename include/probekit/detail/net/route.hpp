@@ -59,11 +59,11 @@ struct Route {
   /// "host:port" or the socket's path, for messages.
   PROBEKIT_DECL std::string shown() const;
 
-  PROBEKIT_DECL Destination destination() const;
+  PROBEKIT_DECL NetworkDestination destination() const;
 
-  PROBEKIT_DECL void aim_at(const Destination& to);
+  PROBEKIT_DECL void aim_at(const NetworkDestination& to);
 
-  PROBEKIT_DECL std::shared_ptr<const Route> redirected(const Destination& to) const;
+  PROBEKIT_DECL std::shared_ptr<const Route> redirected(const NetworkDestination& to) const;
 };
 
 /// The fields that every network strategy has, as they were written.

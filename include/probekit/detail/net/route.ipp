@@ -24,17 +24,17 @@ PROBEKIT_DECL std::string Route::shown() const {
   return join_host_port(host, std::to_string(port));
 }
 
-PROBEKIT_DECL Destination Route::destination() const {
+PROBEKIT_DECL NetworkDestination Route::destination() const {
   return {host, port, TlsSlotAccess::fill(tls), shown()};
 }
 
-PROBEKIT_DECL void Route::aim_at(const Destination& to) {
+PROBEKIT_DECL void Route::aim_at(const NetworkDestination& to) {
   host = to.host;
   port = to.port;
   tls = TlsSlotAccess::provider(to.tls);
 }
 
-PROBEKIT_DECL std::shared_ptr<const Route> Route::redirected(const Destination& to) const {
+PROBEKIT_DECL std::shared_ptr<const Route> Route::redirected(const NetworkDestination& to) const {
   auto route = std::make_shared<Route>(*this);
   route->aim_at(to);
   if (!to.name.empty() && to.host != host) {

@@ -28,7 +28,7 @@ inline std::optional<RestartAction> ruled_action(const std::vector<RestartRule>&
   for (const RestartRule& rule : rules) {
     const bool listed =
         std::find(rule.values.begin(), rule.values.end(), code) != rule.values.end();
-    if (listed == (rule.exit_codes == ExitCodes::in)) return rule.action;
+    if (listed == (rule.exit_codes == ExitCodeOperator::in)) return rule.action;
   }
   return std::nullopt;
 }

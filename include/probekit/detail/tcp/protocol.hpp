@@ -32,26 +32,26 @@ class Exchange {
  public:
   explicit Exchange(const Plan& plan) noexcept : plan_(&plan) {}
 
-  Step on_connected(const NetworkEvent& event) {
-    return plan_->send.empty() ? on_sent(event) : Step::send(plan_->send);
+  NetworkStep on_connected(const NetworkEvent& event) {
+    return plan_->send.empty() ? on_sent(event) : NetworkStep::send(plan_->send);
   }
 
-  Step on_sent(const NetworkEvent& /*event*/) {
-    return plan_->expect.empty() ? conclude(Result::success()) : Step::read();
+  NetworkStep on_sent(const NetworkEvent& /*event*/) {
+    return plan_->expect.empty() ? conclude(Result::success()) : NetworkStep::read();
   }
 
-  Step on_data(const NetworkEvent& event) {
+  NetworkStep on_data(const NetworkEvent& event) {
     append_capped(reply_, event.bytes, max_output_size);
-    if (plan_->expect.empty()) return Step::read();
+    if (plan_->expect.empty()) return NetworkStep::read();
     if (is_full()) return conclude(judge(TextExtent::cut));
     const TargetText so_far{reply_, TextExtent::unfinished};
     if (proves(plan_->expect, {.input = so_far})) return conclude(Result::success());
     const bool is_ruled_out = proves(plan_->expect, {.input = so_far, .wanted = false});
-    return is_ruled_out ? conclude(judge(so_far.extent)) : Step::read();
+    return is_ruled_out ? conclude(judge(so_far.extent)) : NetworkStep::read();
   }
 
   /// A wrong answer says more than the silence or the close that followed it.
-  Step on_closed(const NetworkEvent& event) {
+  NetworkStep on_closed(const NetworkEvent& event) {
     const Result end = event.fault.value_or(
         target_fault(Reason::connection_lost, {plan_->server, " closed without a reply"}));
     const bool answered = !reply_.empty() && !plan_->expect.empty();
@@ -59,7 +59,7 @@ class Exchange {
     return conclude(judge(event.fault ? TextExtent::unfinished : TextExtent::whole));
   }
 
-  Step on_deadline(const NetworkEvent& event) { return on_closed(event); }
+  NetworkStep on_deadline(const NetworkEvent& event) { return on_closed(event); }
 
  private:
   bool is_full() const { return reply_.size() == max_output_size; }
@@ -72,10 +72,10 @@ class Exchange {
                          plan_->sends_secret ? withheld : quote(excerpt(reply_))});
   }
 
-  Step conclude(Result result) {
+  NetworkStep conclude(Result result) {
     result.output_truncated = is_full();
     result.output = std::move(reply_);
-    return Step::finish(std::move(result));
+    return NetworkStep::finish(std::move(result));
   }
 
   const Plan* plan_;
@@ -88,7 +88,7 @@ struct Protocol {
   std::string_view send;
   const Match& expect;
 
-  Expected<Plan, Result> prepare(const Setup& setup, const Destination& to) const {
+  Expected<Plan, Result> prepare(const Setup& setup, const NetworkDestination& to) const {
     Substitution substitution{setup.target};
     Plan plan{to.name, substitution.value(send), expect, substitution.holds_secret(send)};
     if (const auto& error = substitution.error()) return *error;

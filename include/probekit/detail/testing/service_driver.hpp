@@ -61,7 +61,7 @@ class ServiceDriver {
       add_port(target_, name, *port);
     }
     if (!options_->user_if_root.empty() && own_user().uid == 0) {
-      Expected<User> user = find_user(options_->user_if_root);
+      Expected<ProcessUser> user = find_user(options_->user_if_root);
       if (!user) return Result::unknown(Reason::invalid_setup, user.error().message);
       target_.user = std::move(*user);
     }
@@ -156,7 +156,7 @@ class ServiceDriver {
       if (!value.empty()) {
         target.env.emplace(name, value);
       } else if (!target.env.contains(name) && std::any_of(argv.begin(), argv.end(), uses)) {
-        return Error{"$(" + name + ") is not known yet: name its service in `after`"};
+        return Error{"$(" + name + ") is not known yet: name its service in `depends_on`"};
       }
     }
     state_->set_target(target);

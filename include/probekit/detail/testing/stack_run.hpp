@@ -112,9 +112,9 @@ class StackRun {
 
   Expected<void, Result> add_members(ServiceDriver& driver, GroupPlan& group) {
     const testing::ServiceOptions& options = driver.options();
-    std::vector<Dependency> awaited;
-    awaited.reserve(options.after.size() + options.setup.size());
-    for (const std::string& other : options.after) awaited.push_back({other, Until::ready});
+    std::vector<GroupDependency> awaited;
+    awaited.reserve(options.depends_on.size() + options.setup.size());
+    for (const std::string& other : options.depends_on) awaited.push_back({other, Until::ready});
     for (std::size_t step = 0; step <= options.setup.size(); ++step) {
       const bool is_setup = step < options.setup.size();
       const std::string place = is_setup ? "setup[" + std::to_string(step) + "]" : "";

@@ -69,7 +69,7 @@ inline Expected<void> add_nodes(const GroupPlan& plan, DependencyGraph& graph) {
 inline Expected<void> add_edges(const GroupPlan& plan, DependencyGraph& graph) {
   for (std::size_t i = 0; i < plan.members.size(); ++i) {
     DependencyGraph::Node& node = graph.nodes[i];
-    for (const Dependency& dependency : plan.members[i].depends_on) {
+    for (const GroupDependency& dependency : plan.members[i].depends_on) {
       const auto found = graph.positions.find(dependency.name);
       const std::string waits = "it waits for " + quote(dependency.name);
       if (found == graph.positions.end()) {

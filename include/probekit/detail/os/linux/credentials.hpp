@@ -31,7 +31,7 @@ inline bool may_signal_other_users() noexcept {
 }
 
 /// Makes the calling thread that user for good. False, with `errno` set, if it may not.
-inline bool change_user(const User& user) noexcept {
+inline bool change_user(const ProcessUser& user) noexcept {
   // A command that we could start but not kill would never stop.
   if (user.uid != ::geteuid() && !may_signal_other_users()) {
     errno = EPERM;

@@ -12,7 +12,7 @@
 namespace probekit::detail {
 
 /// Makes a fork that user for good. False, with `errno` set, if it may not.
-inline bool change_user(const User& user) noexcept {
+inline bool change_user(const ProcessUser& user) noexcept {
   // The BSDs keep the process's own group first in this list.
   std::array<gid_t, 1024> groups{user.gid};
   if (user.groups.size() >= groups.size()) {

@@ -28,7 +28,7 @@
 namespace probekit::detail {
 
 /// False if a child is that user already, so that an agent without privileges can name itself.
-inline bool needs_change(const User& user) noexcept {
+inline bool needs_change(const ProcessUser& user) noexcept {
   return user.uid != ::geteuid() || user.gid != ::getegid() || !user.groups.empty();
 }
 
@@ -58,7 +58,7 @@ struct SpawnPlan {
   /// Only for a parent with one thread: the kernel acts when the spawning thread ends.
   bool dies_with_parent = false;
   /// Null for ours.
-  const User* user = nullptr;
+  const ProcessUser* user = nullptr;
   /// Tried in turn in place of `program`, where only the child can see which of them exists.
   std::span<const std::string> candidates{};
 };

@@ -37,7 +37,7 @@ class TempDir {
   }
 
   /// Makes the directory, for `owner` or else for us alone.
-  Expected<void> create(const std::optional<User>& owner) {
+  Expected<void> create(const std::optional<ProcessUser>& owner) {
     std::error_code error;
     std::filesystem::path parent = std::filesystem::temp_directory_path(error);
     if (!error) parent = std::filesystem::absolute(parent, error);

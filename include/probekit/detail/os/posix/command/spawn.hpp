@@ -125,7 +125,7 @@ inline Expected<ProcessId, Exit> spawn_command(const Command& command,
   for (const auto& argument : command.argv) argv.push_back(const_cast<char*>(argument.c_str()));
   argv.push_back(nullptr);
 
-  const User* user =
+  const ProcessUser* user =
       command.user && (inside || needs_change(*command.user)) ? &*command.user : nullptr;
   const SpawnPlan plan{.program = program->c_str(),
                        .argv = argv.data(),
