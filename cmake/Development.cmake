@@ -43,6 +43,14 @@ function(probekit_header_only)
   set_target_properties(${ARGN} PROPERTIES _probekit_header_only ON)
 endfunction()
 
+add_custom_target(reference
+  COMMAND "${CMAKE_COMMAND}" -E rm -rf "${PROJECT_BINARY_DIR}/reference"
+  COMMAND "${CMAKE_COMMAND}" -E env "PROBEKIT_VERSION=${PROJECT_VERSION}"
+    "PROBEKIT_REFERENCE=${PROJECT_BINARY_DIR}/reference" doxygen docs/reference/Doxyfile
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+  COMMENT "Writing reference/html/index.html, with the Doxygen of `cmake/setup reference`"
+  VERBATIM)
+
 # Makes <asio/NAME.hpp> and asio::NAME mean Boost's.
 if(PROBEKIT_USE_BOOST_ASIO)
   find_path(probekit_boost_INCLUDE_DIR boost/asio.hpp HINTS ${Boost_INCLUDE_DIRS} REQUIRED)

@@ -54,8 +54,17 @@ struct NetworkEvent {
 
 /// What a conversation wants done next. Make one with the static functions.
 struct NetworkStep {
-  /// The kinds of step, each named after the function that makes it.
-  enum class Action : std::uint8_t { read, send, start_tls, dial, close, finish, keep, watch };
+  /// The kinds of step, each named after the function that makes it. A test can compare them.
+  enum class Action : std::uint8_t {
+    read,       ///< Wait for the next event.
+    send,       ///< Send `bytes`. `acknowledge` makes this too.
+    start_tls,  ///< Make a handshake on this connection.
+    dial,       ///< Make a new connection.
+    close,      ///< Close the connection, but go on with the attempt.
+    finish,     ///< End the attempt with `result`.
+    keep,       ///< End it, and keep the connection after a pass.
+    watch,      ///< End it, and keep the connection to hear of changes.
+  };
 
   Action action = Action::read;                     ///< What to do.
   std::string bytes{};                              ///< For `send`, `keep` and `watch`.

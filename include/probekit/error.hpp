@@ -120,10 +120,12 @@ class Expected {
   }
 
   // Not a std::variant, which an exception can leave empty.
+  /// @cond
   union {
     T value_;  // NOLINT(*-identifier-naming): private, as the union is
     E error_;  // NOLINT(*-identifier-naming)
   };
+  /// @endcond
   bool has_value_;
 };
 

@@ -174,11 +174,12 @@ struct Options {
 
 }  // namespace probekit::manifest
 
-/// See `Diagnostic::get`.
+/// @cond
+// See Diagnostic::get.
 template <>
 struct std::tuple_size<probekit::manifest::Diagnostic> : std::integral_constant<std::size_t, 4> {};
 
-/// See `Diagnostic::get`.
 template <std::size_t index>
 struct std::tuple_element<index, probekit::manifest::Diagnostic>
     : std::conditional<index == 1, std::size_t, std::string> {};
+/// @endcond

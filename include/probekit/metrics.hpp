@@ -33,6 +33,8 @@ class Metrics {
   PROBEKIT_DECL Metrics();
   Metrics(const Metrics&) = delete;
   Metrics& operator=(const Metrics&) = delete;
+
+  /// A `HealthServer` that was given these counts goes on serving them as they are.
   ~Metrics() = default;
 
   /// Counts one attempt: call it from `on_attempt`. A warning is successful. It allocates only for

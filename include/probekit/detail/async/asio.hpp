@@ -80,10 +80,11 @@ namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 #if defined(PROBEKIT_USE_BOOST_ASIO)
 /// The Asio that probekit runs on: `boost::asio` with `PROBEKIT_USE_BOOST_ASIO`, else `::asio`.
 namespace asio = ::boost::asio;
-/// That Asio's error code: `boost::system::error_code`, or `std::error_code`.
 using AsioErrorCode = ::boost::system::error_code;
 #else
 namespace asio = ::asio;
+/// Asio's error code: `std::error_code`, or `boost::system::error_code` with
+/// `PROBEKIT_USE_BOOST_ASIO`.
 using AsioErrorCode = ::asio::error_code;
 #endif
 
