@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include <probekit/detail/manifest/ignored_field.hpp>
 #include <probekit/duration.hpp>
 #include <probekit/exec.hpp>
 #include <probekit/grpc.hpp>
@@ -107,8 +108,8 @@ struct Container {
   bool reads_stdin = false;
   /// The pod's `activeDeadlineSeconds`, which only a group keeps to. Default: none.
   std::optional<Duration> active_deadline{};
-  /// What it or its pod sets in vain. `run_notes` puts them into words.
-  std::vector<IgnoredField> ignored{};
+  /// For `run_notes`, which names the fields of it or its pod that probekit does not act on.
+  std::vector<detail::manifest::IgnoredField> ignored{};
 };
 
 }  // namespace probekit::manifest::inline PROBEKIT_ASIO_NAMESPACE

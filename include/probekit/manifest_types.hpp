@@ -98,17 +98,6 @@ struct SecurityContext {
   bool run_as_non_root = false;
 };
 
-/// A field that changes how the kubelet runs a container, and that probekit does not act on. The
-/// views are of constants.
-struct IgnoredField {
-  /// Its name in the container or the pod's spec, such as `securityContext.capabilities`.
-  std::string_view name{};
-  /// What happens instead, for people.
-  std::string_view effect{};
-  /// Where it is written, counted from 1.
-  std::size_t line = 0;
-};
-
 /// Where `$(VAR)` is expanded.
 enum class ExpansionScope : std::uint8_t {
   kubelet,  ///< Only in an exec probe's command, and only from `env[].value` as written.

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <probekit/detail/manifest/ignored_field.hpp>
 #include <probekit/detail/manifest/spelling.hpp>
 #include <probekit/detail/util/text.hpp>
 #include <probekit/detail/yaml/field.hpp>
@@ -14,8 +15,6 @@
 
 // The fields that change how the kubelet runs a container, and that we do not act on.
 namespace probekit::detail::manifest {
-
-using probekit::manifest::IgnoredField;
 
 struct Ignorable {
   /// A key, or two with a dot between them.

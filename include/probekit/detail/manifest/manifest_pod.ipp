@@ -68,7 +68,7 @@ std::vector<Diagnostic> run_notes(std::span<const Container> containers) {
                std::to_string(detail::own_user().uid),
            container.line);
     }
-    for (const IgnoredField& field : container.ignored) note(field.name, field.effect, field.line);
+    for (const auto& field : container.ignored) note(field.name, field.effect, field.line);
   }
   return notes;
 }

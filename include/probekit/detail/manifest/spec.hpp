@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include <probekit/detail/manifest/ignored_field.hpp>
 #include <probekit/detail/yaml/field.hpp>
 #include <probekit/target.hpp>
 
@@ -68,7 +69,6 @@ struct EnvSpec {
 
 enum class Restart : std::uint8_t { always, on_failure, never };
 
-using probekit::manifest::IgnoredField;
 using probekit::manifest::SecurityContext;
 
 struct RestartRuleSpec {
