@@ -38,7 +38,7 @@ TEST_CASE("run leaves no worker of a process that has exited") {
   CHECK(support::eventually([&] { return !support::is_running(worker); }));
 }
 
-TEST_CASE("run --contain leaves no daemon, however it ends") {
+TEST_CASE("run --contain leaves no daemon, however it ends", "[linux]") {
   const int signal = GENERATE(SIGTERM, SIGKILL);
   const support::TempDir dir;
   const std::string script = dir.script(

@@ -79,7 +79,7 @@ TEST_CASE("run --pod fails at its deadline, however the process exits") {
   CHECK_THAT(outcome.output, ContainsSubstring("DeadlineExceeded"));
 }
 
-TEST_CASE("run --pod leaves nothing behind when it is killed") {
+TEST_CASE("run --pod leaves nothing behind when it is killed", "[linux]") {
   const support::TempDir dir;
   const std::string script =
       dir.script("daemon", "setsid sleep 100 & echo $! >" + dir / "pid" + "; wait");

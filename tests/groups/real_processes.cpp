@@ -1,5 +1,6 @@
 // Real children, in real time.
 
+#include <probekit/detail/os/processes.hpp>
 #include <probekit/exec.hpp>
 #include <probekit/supervisor.hpp>
 
@@ -64,8 +65,9 @@ TEST_CASE_METHOD(RealGroup, "real processes start in order, and stop in reverse"
 }
 
 TEST_CASE_METHOD(RealGroup, "a member's pid is its own, and nothing of it outlives the group") {
-  start({.members = {
-             {.workload = shell("a", "echo $$; setsid sh -c 'echo $$; exec sleep 600' & wait")}}});
+  const std::string setsid = pk::detail::adopts_orphans ? "setsid " : "";
+  start({.members = {{.workload = shell(
+                          "a", "echo $$; " + setsid + "sh -c 'echo $$; exec sleep 600' & wait")}}});
   await_lines(2);
   CHECK(lines[0] == "a: " + std::to_string(group->pid("a").value_or(0)));
   REQUIRE(group->restart("a"));

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <probekit/combinators.hpp>
+#include <probekit/detail/os/processes.hpp>
 #include <probekit/exec.hpp>
 #include <probekit/tcp_socket.hpp>
 #include <probekit/testing/matchers.hpp>
@@ -142,7 +143,8 @@ TEST_CASE("a service's own answer passes", "[threads]") {
         pk::all_of(ping(port.port()), pk::TcpSocket{.host = "127.0.0.2", .port = port.port()});
   }
   SECTION("from a daemon that it started") {
-    options.command[2] = R"((setsid "$0" "$@" &); exec sleep 600)";
+    options.command[2] = pk::detail::adopts_orphans ? R"((setsid "$0" "$@" &); exec sleep 600)"
+                                                    : R"(("$0" "$@" &); exec sleep 600)";
   }
   const Service service{options};
   CHECK_THAT(service.startup(), Passes());

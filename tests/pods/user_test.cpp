@@ -77,7 +77,7 @@ TEST_CASE("A user is found by name") {
   CHECK_FALSE(pk::find_user({"root\0x", 6}));
 }
 
-TEST_CASE("A contained process of another user still dies with its subreaper") {
+TEST_CASE("A contained process of another user still dies with its subreaper", "[linux]") {
   const pk::ProcessUser user =
       ::geteuid() == 0 ? stranger : pk::ProcessUser{::geteuid(), ::getegid()};
   asio::io_context io;

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <malloc.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstddef>
+#include <fstream>
 #include <string>
 
 #include "support/catch.hpp"
@@ -37,9 +39,15 @@ class HeapWatch {
 #if __GLIBC_MINOR__ >= 33
     const auto info = ::mallinfo2();
     return info.uordblks + info.hblkhd;
-#else
+#elif defined(__GLIBC__)
     const auto info = ::mallinfo();
     return static_cast<std::size_t>(info.uordblks) + static_cast<std::size_t>(info.hblkhd);
+#else
+    // musl keeps no count, but gives freed memory back at once.
+    std::size_t pages = 0;
+    std::size_t resident = 0;
+    std::ifstream{"/proc/self/statm"} >> pages >> resident;
+    return resident * static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
 #endif
   }
 
