@@ -39,6 +39,18 @@ BasicGrpc<D> through(const D& dialer, const Grpc& grpc) {
   return {dialer, host, port, service, metadata, tls, socket, watch};
 }
 
+/// Has `handler` do `action` through `dialer` or `runner`, if it needs either.
+template <class Handler, Dialer D, Runner R>
+void reroute(Handler& handler, const probekit::manifest::Action& action, const D& dialer,
+             const R& runner) {
+  if (const auto* exec = std::get_if<Exec>(&action)) handler = through(runner, *exec);
+  if (const auto* http = std::get_if<HttpGet>(&action)) handler = through(dialer, *http);
+  if constexpr (Handler::role == Role::probe) {
+    if (const auto* tcp = std::get_if<TcpSocket>(&action)) handler = through(dialer, *tcp);
+    if (const auto* grpc = std::get_if<Grpc>(&action)) handler = through(dialer, *grpc);
+  }
+}
+
 }  // namespace probekit::detail::manifest::inline PROBEKIT_ASIO_NAMESPACE
 
 namespace probekit::manifest::inline PROBEKIT_ASIO_NAMESPACE {
@@ -54,20 +66,13 @@ struct Handlers {
 template <Dialer D, Runner R>
 [[nodiscard]] Expected<Handlers> to_handlers(const Container& container, const D& dialer,
                                              const R& runner) {
-  using detail::manifest::through;
   Expected<Probes> probes = to_probes(container);
   if (!probes) return probes.error();
   Expected<Lifecycle> lifecycle = to_lifecycle(container);
   if (!lifecycle) return lifecycle.error();
   for (const Check& check : container.checks) {
-    const auto set = [&]<class Handler>(Handler& handler) {
-      const Action& action = check.action;
-      if (const auto* exec = std::get_if<Exec>(&action)) handler = through(runner, *exec);
-      if (const auto* http = std::get_if<HttpGet>(&action)) handler = through(dialer, *http);
-      if constexpr (Handler::role == Role::probe) {
-        if (const auto* tcp = std::get_if<TcpSocket>(&action)) handler = through(dialer, *tcp);
-        if (const auto* grpc = std::get_if<Grpc>(&action)) handler = through(dialer, *grpc);
-      }
+    const auto set = [&](auto& handler) {
+      detail::manifest::reroute(handler, check.action, dialer, runner);
     };
     if (check.slot == Slot::startup) set(probes->startup->handler);
     if (check.slot == Slot::liveness) set(probes->liveness->handler);

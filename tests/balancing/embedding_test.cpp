@@ -22,6 +22,9 @@
 #include <probekit/monitor_thread.hpp>
 
 namespace monitor_test {
+
+using namespace monitor_rig;
+
 namespace {
 
 const pk::Probes& quick_probes() {

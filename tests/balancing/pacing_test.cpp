@@ -13,6 +13,8 @@
 
 namespace monitor_test {
 
+using namespace monitor_rig;
+
 TEST_CASE("Jitter delays each tick differently, and loses none") {
   const pk::Duration jitter = GENERATE(1s, 10s);
   Rig rig{{.slack = {}}};

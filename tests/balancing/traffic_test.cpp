@@ -15,6 +15,9 @@
 #include <probekit/monitor_thread.hpp>
 
 namespace monitor_test {
+
+using namespace monitor_rig;
+
 namespace {
 
 void report(const pk::TargetHandle& handle, const std::string& letters) {

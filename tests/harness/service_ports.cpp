@@ -32,7 +32,7 @@ pk::TcpSocket ping(pk::Port port) {
 
 /// A Redis on `$(PORT)`, which starts once `prelude` has run.
 ServiceOptions redis_after(const std::string& prelude) {
-  return {.command = {"sh", "-c", prelude + "; exec \"$0\" \"$@\"",
+  return {.command = {"sh", "-c", prelude + R"(; exec "$0" "$@")",
                       support::program_path("redis-server"), "--save", "", "--bind", "127.0.0.1",
                       "--port", "$(PORT)"},
           .free_ports = {"PORT"},

@@ -15,6 +15,8 @@
 
 namespace monitor_test {
 
+using namespace monitor_rig;
+
 TEST_CASE("A snapshot has the time of the last verdict, and goes stale without one") {
   Rig rig;
   const pk::TimePoint begin = rig.clock.now();

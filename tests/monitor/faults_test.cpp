@@ -14,6 +14,9 @@
 // A sick agent and an awkward host program.
 
 namespace monitor_test {
+
+using namespace monitor_rig;
+
 namespace {
 
 pk::Threads either_threading() { return GENERATE(pk::Threads::many, pk::Threads::one); }

@@ -15,6 +15,8 @@
 
 namespace monitor_test {
 
+using namespace monitor_rig;
+
 inline constexpr int nobody = -1;
 enum Which : std::size_t { startup_probe, liveness_probe, readiness_probe };
 

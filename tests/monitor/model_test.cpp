@@ -10,6 +10,9 @@
 #include "support/catch.hpp"
 
 namespace monitor_test {
+
+using namespace monitor_rig;
+
 namespace {
 
 /// Does the same random things to a monitor and to the model.

@@ -15,6 +15,9 @@
 // The monitor with real strategies.
 
 namespace monitor_test {
+
+using namespace monitor_rig;
+
 namespace {
 
 constexpr const char* healthy_reply = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok";

@@ -16,6 +16,9 @@
 // Many targets hang at once, and there may not be room for all.
 
 namespace monitor_test {
+
+using namespace monitor_rig;
+
 namespace {
 
 /// What happens to each target of a large monitor, on the virtual clock.

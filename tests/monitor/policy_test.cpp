@@ -8,6 +8,9 @@
 #include "support/catch.hpp"
 
 namespace monitor_test {
+
+using namespace monitor_rig;
+
 namespace {
 
 /// The verdict after each outcome: S, F, or a dot for none.

@@ -15,7 +15,7 @@
 #include <probekit/testing/virtual_clock.hpp>
 #include <probekit/timer.hpp>
 
-namespace monitor_test {
+namespace monitor_rig {
 
 namespace pk = probekit;
 using namespace std::chrono_literals;
@@ -167,4 +167,4 @@ struct Rig {
   std::optional<pk::Monitor> monitor;
 };
 
-}  // namespace monitor_test
+}  // namespace monitor_rig

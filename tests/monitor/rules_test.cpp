@@ -8,6 +8,8 @@
 
 namespace monitor_test {
 
+using namespace monitor_rig;
+
 TEST_CASE("A new target is live, but neither started nor ready") {
   Rig rig;
   const pk::Probe probe = every(1s, Script{"H"});

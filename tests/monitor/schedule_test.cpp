@@ -16,6 +16,8 @@
 
 namespace monitor_test {
 
+using namespace monitor_rig;
+
 TEST_CASE("Periods do not drift") {
   Rig rig;
   const Script script{"S", 7ms};

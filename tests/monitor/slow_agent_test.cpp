@@ -18,6 +18,9 @@
 // An agent that gets little CPU, with real sockets on the virtual clock.
 
 namespace monitor_test {
+
+using namespace monitor_rig;
+
 namespace {
 
 /// An HTTP server that the test moves on by hand, so that it keeps virtual time. It redirects

@@ -7,6 +7,9 @@
 // Adding, replacing and removing targets.
 
 namespace monitor_test {
+
+using namespace monitor_rig;
+
 namespace {
 
 /// Fails with the target's name as its message.

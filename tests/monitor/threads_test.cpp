@@ -12,6 +12,9 @@
 #include "support/catch.hpp"
 
 namespace monitor_test {
+
+using namespace monitor_rig;
+
 namespace {
 
 /// A context that some threads run for as long as this lives.

@@ -9,6 +9,8 @@
 
 namespace monitor_test {
 
+using namespace monitor_rig;
+
 TEST_CASE("Timeline: liveness first runs after a whole period, readiness at once") {
   Rig rig;
   REQUIRE(rig.add({.liveness = every(10s, Script{"S"}), .readiness = every(10s, Script{"S"})}));

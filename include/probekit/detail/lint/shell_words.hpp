@@ -157,7 +157,7 @@ inline std::optional<ShellCall> find_shell_call(const std::vector<std::string_vi
 
 /// The first `${NAME}` or `$NAME` in `word`, where the name is in capitals or `is_defined`.
 template <class IsDefined>
-std::string_view shell_variable(std::string_view word, IsDefined is_defined) {
+std::string_view shell_variable(std::string_view word, const IsDefined& is_defined) {
   for (auto at = word.find('$'); at != std::string_view::npos; at = word.find('$', at + 1)) {
     const bool braced = word.substr(at + 1).starts_with('{');
     const std::size_t start = at + (braced ? 2 : 1);

@@ -46,6 +46,7 @@ class Sources {
     const bool is_secret = spec.source == EnvSource::secret;
     const auto objects = is_secret ? &Contents::secrets : &Contents::config_maps;
     if (const Data* data = in_input(contents_->*objects, spec.object, pod)) return data;
+    // NOLINTNEXTLINE(modernize-loop-convert): <ranges> is slow to compile
     for (auto other = all_->rbegin(); other != all_->rend(); ++other) {
       if (const Data* data = in_input((*other)->*objects, spec.object, pod)) return data;
     }

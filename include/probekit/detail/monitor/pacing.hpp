@@ -31,7 +31,8 @@ class Pacing {
 
   /// The period that applies now. A longer one waits for the verdict, so as not to delay it.
   [[nodiscard]] Duration period() const noexcept {
-    return (failing_period_ < period_ ? failing_ : failed_) ? failing_period_ : period_;
+    const bool applies = failing_period_ < period_ ? failing_ : failed_;
+    return applies ? failing_period_ : period_;
   }
 
   /// How late the attempt of `tick` is. It is a hash, so that asking twice gives one answer, and a

@@ -56,6 +56,7 @@ class ConversationAdapter final : public AnyConversation {
   explicit ConversationAdapter(const S& source) : held_(new_conversation(source)) {}
 
   // Optional members are found by their names too, so that a wrong signature does not compile.
+  // NOLINTNEXTLINE(*-cognitive-complexity): a flat list of the events
   NetworkStep tell(NetworkEventKind kind, const NetworkEvent& event) override {
     using enum NetworkEventKind;
     if (kind == connected) return held_.on_connected(event);
