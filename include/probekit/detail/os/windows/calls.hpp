@@ -78,7 +78,7 @@ inline int begin_connect(SOCKET socket, const sockaddr* address, socklen_t size)
 }
 
 /// How a connection is going, after at most `patience`. `WSAPoll` misses failures before 2020.
-inline int connect_state(SOCKET socket, const timeval& patience) noexcept {
+inline int connect_state(SOCKET socket, timeval patience) noexcept {
   fd_set connected{1, {socket}};
   fd_set failed{1, {socket}};
   const int ready = ::select(0, nullptr, &connected, &failed, &patience);
@@ -95,7 +95,7 @@ inline int connect_state(SOCKET socket, const sockaddr* /*address*/, socklen_t /
   return connect_state(socket, timeval{});
 }
 
-inline bool is_readable_within(SOCKET socket, const timeval& patience) noexcept {
+inline bool is_readable_within(SOCKET socket, timeval patience) noexcept {
   fd_set readable{1, {socket}};
   return ::select(0, &readable, nullptr, nullptr, &patience) > 0;
 }
