@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstring>
 #include <string_view>
+#include <utility>
 
 #include <probekit/detail/async/asio.hpp>
 #include <probekit/detail/os/calls.hpp>
@@ -62,7 +63,8 @@ inline bool is_connected_to_itself(NativeSocket socket, const SocketAddress& rem
   if (is_unix_socket(remote)) return false;
   SocketAddress local;
   auto size = static_cast<socklen_t>(local.capacity());
-  if (::getsockname(socket, local.data(), &size) != 0 || size != remote.size()) return false;
+  if (::getsockname(socket, local.data(), &size) != 0 || std::cmp_not_equal(size, remote.size()))
+    return false;
   // The port nearly always settles it.
   if (IpAddress{local.data(), size}.port() != IpAddress{remote.data(), size}.port()) return false;
   SocketAddress peer;

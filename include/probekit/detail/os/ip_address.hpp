@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -24,8 +25,8 @@ class IpAddress {
   IpAddress() = default;
 
   /// From a `sockaddr_in` or a `sockaddr_in6`.
-  IpAddress(const void* address, std::size_t size) noexcept {
-    std::memcpy(&storage_, address, (std::min)(size, sizeof storage_));
+  IpAddress(const void* address, std::integral auto size) noexcept {
+    std::memcpy(&storage_, address, (std::min)(static_cast<std::size_t>(size), sizeof storage_));
   }
 
   /// Empty unless `text` is an address in its usual form, without a zone.
