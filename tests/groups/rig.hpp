@@ -16,6 +16,7 @@
 #include <probekit/workload_group.hpp>
 
 #include "support/catch.hpp"
+#include "support/signals.hpp"
 
 namespace pk = probekit;
 using namespace std::chrono_literals;

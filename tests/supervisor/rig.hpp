@@ -14,6 +14,7 @@
 #include <probekit/testing/virtual_clock.hpp>
 
 #include "support/catch.hpp"
+#include "support/signals.hpp"
 
 namespace pk = probekit;
 using namespace std::chrono_literals;
