@@ -10,9 +10,16 @@ find_package(nlohmann_json REQUIRED)
 set(probing check.cpp lint.cpp list.cpp reloader.cpp run.cpp run_plan.cpp run_pod.cpp selection.cpp
   subjects.cpp url_check.cpp wait.cpp watch.cpp watch_targets.cpp)
 set(plain check_flags.cpp completion.cpp console.cpp env_file.cpp files.cpp flag_values.cpp
-  general_flags.cpp layout.cpp live_table.cpp main.cpp manual.cpp process.cpp report.cpp
+  general_flags.cpp layout.cpp live_table.cpp main.cpp manual.cpp report.cpp
   status_table.cpp variables.cpp)
-add_executable(probekit-cli ${probing} ${plain} command_line.cpp json.cpp)
+if(WIN32)
+  # Not in a group, which keeps the macros of <windows.h> from the rest.
+  set(system windows/process.cpp windows/system.cpp windows/terminal.cpp)
+else()
+  set(system "")
+  list(APPEND plain posix/process.cpp posix/system.cpp)
+endif()
+add_executable(probekit-cli ${probing} ${plain} ${system} command_line.cpp json.cpp)
 target_link_libraries(probekit-cli
   PRIVATE probekit::probekit CLI11::CLI11 nlohmann_json::nlohmann_json)
 probekit_warnings(probekit-cli)

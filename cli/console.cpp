@@ -1,68 +1,45 @@
 #include "console.hpp"
 
-#include <poll.h>
-#include <sys/ioctl.h>
-#include <termios.h>
-#include <unistd.h>
-
 #include <array>
-#include <cerrno>
-#include <climits>
-#include <cstdlib>
 
 #include <probekit/result.hpp>
+
+#include "system.hpp"
 
 namespace agent {
 namespace {
 
 thread_local std::vector<std::string>* diverted = nullptr;
 
-std::string_view setting(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-winsize window_of(int descriptor) {
-  winsize size{};
-  if (::ioctl(descriptor, TIOCGWINSZ, &size) != 0 || size.ws_row == 0 || size.ws_col == 0) {
-    return {.ws_row = 24, .ws_col = 80, .ws_xpixel = 0, .ws_ypixel = 0};
-  }
-  return size;
-}
-
-bool becomes_writable(int descriptor, int timeout_ms) {
-  pollfd writable{.fd = descriptor, .events = POLLOUT, .revents = 0};
-  return ::poll(&writable, 1, timeout_ms) > 0;
-}
+std::string setting(const std::string& name) { return own_variable(name).value_or(""); }
 
 }  // namespace
 
 Console::Console(int descriptor)
     : descriptor_(descriptor),
-      terminal_(::isatty(descriptor) == 1 && setting("TERM") != "dumb"),
+      terminal_(open_terminal(descriptor) && setting("TERM") != "dumb"),
       coloured_(terminal_ && setting("NO_COLOR").empty()) {}
 
 Console& Console::output() {
-  static Console console{STDOUT_FILENO};
+  static Console console{standard_output};
   return console;
 }
 
 Console& Console::errors() {
-  static Console console{STDERR_FILENO};
+  static Console console{standard_error};
   return console;
 }
 
-std::size_t Console::width() const { return window_of(descriptor_).ws_col; }
-std::size_t Console::height() const { return window_of(descriptor_).ws_row; }
+std::size_t Console::width() const { return window_of(descriptor_).columns; }
+std::size_t Console::height() const { return window_of(descriptor_).rows; }
 
 void Console::write(std::string_view bytes) {
   if (!on_backlog_) return write_fully(bytes);
   const bool was_waiting = has_backlog();
   if (backlog_size_ < max_backlog) {
     backlog_size_ += bytes.size();
-    // A pipe that is writable has room for this much, and perhaps no more.
-    for (std::size_t at = 0; at < bytes.size(); at += PIPE_BUF) {
-      backlog_.emplace_back(bytes.substr(at, PIPE_BUF));
+    for (std::size_t at = 0; at < bytes.size(); at += largest_piece()) {
+      backlog_.emplace_back(bytes.substr(at, largest_piece()));
     }
   } else {
     ++dropped_;
@@ -72,7 +49,7 @@ void Console::write(std::string_view bytes) {
 
 bool Console::flush(int patience_ms) {
   while (has_backlog()) {
-    if (error_ == 0 && !becomes_writable(descriptor_, patience_ms)) return false;
+    if (error_ == 0 && !await_room(descriptor_, backlog_.front(), patience_ms)) return false;
     write_fully(backlog_.front());
     backlog_size_ -= backlog_.front().size();
     backlog_.pop_front();
@@ -85,28 +62,10 @@ bool Console::flush(int patience_ms) {
 }
 
 void Console::write_fully(std::string_view bytes) {
-  while (error_ == 0 && !bytes.empty()) {
-    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
-    if (written >= 0) {
-      bytes.remove_prefix(static_cast<std::size_t>(written));
-      continue;
-    }
-    const int error = errno;
-    // Our only signals ask us to stop, which a reader that has stopped reading must not prevent.
-    const bool again = (error == EAGAIN && becomes_writable(descriptor_, -1)) ||
-                       (error == EINTR && becomes_writable(descriptor_, 1000));
-    if (!again) error_ = error;
-  }
+  if (error_ == 0) error_ = write_all(descriptor_, bytes);
 }
 
-bool Console::set_echo(bool on) const {
-  const pid_t foreground = ::tcgetpgrp(descriptor_);
-  if (foreground > 0 && foreground != ::getpgrp()) return false;
-  termios modes{};
-  if (::tcgetattr(descriptor_, &modes) != 0 || ((modes.c_lflag & ECHO) != 0) == on) return false;
-  modes.c_lflag ^= ECHO;
-  return ::tcsetattr(descriptor_, TCSANOW, &modes) == 0;
-}
+bool Console::set_echo(bool on) const { return set_terminal_echo(descriptor_, on); }
 
 std::string Console::paint(const Row& cells) const {
   constexpr std::array<std::string_view, 7> codes{"", "32", "33", "31", "35", "2", "1"};

@@ -9,6 +9,7 @@
 #include <probekit/file.hpp>
 
 #include "console.hpp"
+#include "system.hpp"
 #include "variables.hpp"
 
 namespace agent {
@@ -174,7 +175,7 @@ class EnvFileReader {
 
   /// As in Compose, our environment comes before the definitions so far.
   std::optional<std::string> look_up(const std::string& name) const {
-    if (const char* value = std::getenv(name.c_str())) return value;
+    if (auto value = own_variable(name)) return value;
     const auto found = variables_->find(name);
     return found == variables_->end() ? std::nullopt : std::optional{found->second};
   }

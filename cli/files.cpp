@@ -1,13 +1,11 @@
 #include "files.hpp"
 
-#include <glob.h>
-
 #include <algorithm>
-#include <memory>
 #include <system_error>
 
 #include "console.hpp"
 #include "flags.hpp"
+#include "system.hpp"
 
 namespace agent {
 namespace {
@@ -57,11 +55,7 @@ std::vector<std::string> names_in(const std::string& word) {
     throw UsageError{
         "a manifest is not fetched from a URL; pipe it in from curl, and give - as the file"};
   }
-  glob_t found{};
-  const std::unique_ptr<glob_t, void (*)(glob_t*)> owner{&found, &::globfree};
-  if (::glob(word.c_str(), 0, nullptr, &found) == 0) {
-    return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
-  }
+  if (auto found = paths_matching(word); !found.empty()) return found;
   return word.find(',') == std::string::npos ? std::vector{word} : read_list(word);
 }
 

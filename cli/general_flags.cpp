@@ -1,7 +1,6 @@
 // The flags for output, manifests and each subcommand.
 
 #include <chrono>
-#include <csignal>
 
 #include <probekit/signal.hpp>
 
@@ -68,10 +67,7 @@ void set_restart(Options& o, Value v) {
 void add_forwarded_signals(Options& o, Value v) {
   for (const std::string& name : read_list(v)) {
     const int signal = or_usage_error(pk::parse_signal(name));
-    // These cannot be caught, or tell of something that happened to probekit itself.
-    for (const int own : {SIGKILL, SIGSTOP, SIGCHLD, SIGPIPE, SIGSEGV, SIGBUS, SIGFPE, SIGILL}) {
-      if (signal == own) throw UsageError{name + " cannot be passed on"};
-    }
+    if (!can_be_forwarded(signal)) throw UsageError{name + " cannot be passed on"};
     o.run.forwarded.insert(signal);
   }
 }

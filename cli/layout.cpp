@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <bit>
-#include <clocale>
-#include <cwchar>
 #include <set>
 #include <utility>
 
 #include <probekit/result.hpp>
+
+#include "system.hpp"
 
 namespace agent {
 namespace {
@@ -25,13 +25,7 @@ std::size_t take_character(std::string_view& text) {
     code = (code << 6U) | (static_cast<unsigned char>(byte) & 0x3FU);
   }
   text.remove_prefix(size);
-  if (size == 1) return 1;
-  // We write UTF-8, whatever the user's locale is.
-  static const auto utf8 = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const auto previous = ::uselocale(utf8);
-  const int width = ::wcwidth(static_cast<wchar_t>(code));
-  ::uselocale(previous);
-  return width < 0 ? 1 : static_cast<std::size_t>(width);
+  return size == 1 ? 1 : character_width(code);
 }
 
 /// The longest beginning of `text` that fits in `width`.

@@ -10,6 +10,7 @@
 #include "console.hpp"
 #include "options.hpp"
 #include "process.hpp"
+#include "system.hpp"
 
 namespace agent {
 namespace {
@@ -60,7 +61,7 @@ int main(int argc, char** argv) {
   std::vector<std::string> arguments;
   try {
     agent::prepare_process();
-    arguments.assign(argv + (argc > 0 ? 1 : 0), argv + argc);
+    arguments = agent::own_arguments(argc, argv);
     healthcheck = agent::mentions_healthcheck(arguments);
     const auto options = agent::parse_command_line(arguments);
     healthcheck = options && options->healthcheck;

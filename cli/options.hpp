@@ -23,6 +23,8 @@
 #include <probekit/target.hpp>
 #include <probekit/tls_options.hpp>
 
+#include "system.hpp"
+
 namespace agent {
 
 namespace pk = probekit;
@@ -156,7 +158,7 @@ struct RunFlags {
   bool pod = false;
   bool exit_code = false;
   /// The signals that are passed on.
-  std::set<int> forwarded{SIGUSR1, SIGUSR2, SIGWINCH};
+  std::set<int> forwarded = always_forwarded();
 };
 
 struct ListenAddress {

@@ -1,7 +1,5 @@
 #include "reloader.hpp"
 
-#include <sys/stat.h>
-
 #include <chrono>
 #include <filesystem>
 #include <utility>
@@ -57,16 +55,7 @@ void Reloader::request() {
 }
 
 Reloader::Stamp Reloader::stamp_of(const std::string& path) {
-  if (path == "-") return {.is_special = true};
-  struct stat status{};
-  if (::stat(path.c_str(), &status) != 0) return {};
-  std::error_code error;
-  const auto modified = std::filesystem::last_write_time(path, error).time_since_epoch();
-  return {.inode = status.st_ino,
-          .size = status.st_size,
-          .modified = static_cast<std::int64_t>(modified.count()),
-          .changed = status.st_ctime,
-          .is_special = !S_ISREG(status.st_mode)};
+  return path == "-" ? Stamp{.is_special = true} : file_stamp(path);
 }
 
 void Reloader::require_regular_files(const Stamps& stamps) {

@@ -11,6 +11,7 @@
 #include <thread>
 #include <vector>
 
+#include "system.hpp"
 #include "watch_targets.hpp"
 
 namespace agent {
@@ -40,16 +41,7 @@ class Reloader {
   void request();
 
  private:
-  /// What shows that a file has changed. A missing one has zeros.
-  struct Stamp {
-    std::uint64_t inode = 0;
-    std::int64_t size = 0;
-    std::int64_t modified = 0;
-    std::int64_t changed = 0;
-    bool is_special = false;
-
-    friend bool operator==(const Stamp&, const Stamp&) = default;
-  };
+  using Stamp = FileStamp;
   using Stamps = std::map<std::string, Stamp>;
 
   static Stamp stamp_of(const std::string& path);

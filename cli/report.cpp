@@ -5,6 +5,8 @@
 #include <chrono>
 #include <ctime>
 
+#include "system.hpp"
+
 namespace agent {
 namespace {
 
@@ -18,9 +20,7 @@ double in_milliseconds(pk::Duration duration) {
 /// RFC 3339, in UTC.
 std::string timestamp() {
   const auto now = std::chrono::system_clock::now().time_since_epoch() / milliseconds{1};
-  const std::time_t seconds = now / 1000;
-  std::tm parts{};
-  ::gmtime_r(&seconds, &parts);
+  const std::tm parts = utc_parts(now / 1000);
   std::array<char, 32> text{};
   const std::size_t size = std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%S.", &parts);
   return std::string{text.data(), size} + std::to_string(1000 + now % 1000).substr(1) + 'Z';

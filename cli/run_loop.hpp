@@ -32,7 +32,7 @@ class RunLoop {
       if (options_.run.forwarded.contains(signal)) return forward(signal);
       // A second Ctrl-C is impatience. A second SIGTERM is not: some senders signal both a process
       // and its group.
-      if (signal == SIGQUIT || (signal == SIGINT && stopping_)) {
+      if (is_quit(signal) || (signal == SIGINT && stopping_)) {
         subject.kill();
       } else if (!stopping_) {
         subject.stop();

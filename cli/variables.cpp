@@ -1,9 +1,6 @@
 #include "variables.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdlib>
 #include <system_error>
 #include <utility>
 
@@ -11,9 +8,6 @@
 #include <probekit/result.hpp>
 
 #include "console.hpp"
-
-// POSIX has a program declare it.
-extern "C" char** environ;  // NOLINT(readability-redundant-declaration)
 
 namespace agent {
 bool is_variable_name(std::string_view name) {
@@ -34,16 +28,6 @@ std::string_view trim(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
   text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
   return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
-
-pk::Variables over_environment(pk::Variables variables) {
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view definition{*entry};
-    const std::size_t equals = definition.find('=');
-    if (equals == std::string_view::npos || equals == 0) continue;
-    variables.emplace(definition.substr(0, equals), definition.substr(equals + 1));
-  }
-  return variables;
 }
 
 std::vector<std::string> expand_words(std::vector<std::string> words,
@@ -84,8 +68,8 @@ void add_definition(pk::Variables& variables, std::string_view definition) {
   if (!is_variable_name(name)) throw UsageError{"expected NAME=VALUE"};
   if (equals != std::string_view::npos) {
     variables.insert_or_assign(name, std::string{definition.substr(equals + 1)});
-  } else if (const char* value = std::getenv(name.c_str())) {
-    variables.insert_or_assign(name, value);
+  } else if (const auto value = own_variable(name)) {
+    variables.insert_or_assign(name, *value);
   }
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "options.hpp"
+#include "system.hpp"
 
 namespace agent {
 
@@ -20,9 +21,6 @@ pk::Expected<std::string> read_small_file(const std::string& path);
 std::string_view trim(std::string_view text);
 
 bool is_variable_name(std::string_view name);
-
-/// Our own environment, with `variables` laid over it.
-pk::Variables over_environment(pk::Variables variables);
 
 /// Each word with its `$(VAR)` expanded.
 std::vector<std::string> expand_words(std::vector<std::string> words,

@@ -4,7 +4,6 @@
 #include <array>
 #include <cctype>
 #include <chrono>
-#include <csignal>
 #include <deque>
 #include <iterator>
 #include <memory>
@@ -150,7 +149,7 @@ class Watcher {
     // From a terminal, SIGHUP means that it has been closed.
     if (Console::output().is_terminal() || Console::errors().is_terminal()) return;
     loop_.on_signal([this](int signal) {
-      if (signal == SIGHUP) return reloader_->request();
+      if (is_hang_up(signal)) return reloader_->request();
       loop_.stop();
     });
   }

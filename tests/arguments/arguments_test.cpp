@@ -42,10 +42,45 @@ Arguments echoed(const Arguments& arguments) {
 }
 
 /// What some shell, or some reader of a command line, would act on. The most awkward come often.
-constexpr auto pieces = std::to_array<std::string_view>(
-    {"\"", "\"", "\"", "\\", "\\", "\\", "\\", " ", " ", "\t", "\n", "\r", "\v", "'", "*", "?",
-     "%PATH%", "$HOME", "!", "^", "&", "|", "<", ">", "(", ";", "=", "`", "~", "-", "/", "a",
-     "\x01", "\x1A", "\xC3\xA9", "\xC2\xA0", "\xE3\x80\x80", "\xEF\xBC\x82", "\xF0\x9F\x99\x82"});
+constexpr auto pieces = std::to_array<std::string_view>({"\"",
+                                                         "\"",
+                                                         "\"",
+                                                         "\\",
+                                                         "\\",
+                                                         "\\",
+                                                         "\\",
+                                                         " ",
+                                                         " ",
+                                                         "\t",
+                                                         "\n",
+                                                         "\r",
+                                                         "\v",
+                                                         "'",
+                                                         "*",
+                                                         "?",
+                                                         "%PATH%",
+                                                         "$HOME",
+                                                         "!",
+                                                         "^",
+                                                         "&",
+                                                         "|",
+                                                         "<",
+                                                         ">",
+                                                         "(",
+                                                         ";",
+                                                         "=",
+                                                         "`",
+                                                         "~",
+                                                         "-",
+                                                         "/",
+                                                         "a",
+                                                         "\x01",
+                                                         "\x1A",
+                                                         "\xC3\xA9",
+                                                         "\xC2\xA0",
+                                                         "\xE3\x80\x80",
+                                                         "\xEF\xBC\x82",
+                                                         "\xF0\x9F\x99\x82"});
 
 }  // namespace
 

@@ -45,7 +45,8 @@ TEST_CASE("no two services get the same free port, though neither has bound it")
   const Service one{options};
   const Service other{options};
   std::set<int> ports;
-  for (const std::string& name : options.free_ports) ports.insert({one.port(name), other.port(name)});
+  for (const std::string& name : options.free_ports)
+    ports.insert({one.port(name), other.port(name)});
   CHECK(ports.size() == 600);
 }
 

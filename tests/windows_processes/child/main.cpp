@@ -90,7 +90,8 @@ int wmain(int argc, wchar_t** argv) {
   const std::map<std::wstring, std::function<void()>> steps{
       {L"say", [&] { say(next()); }},
       {L"warn", [&] { put_line(::GetStdHandle(STD_ERROR_HANDLE), next()); }},
-      {L"flood", [&] { put(::GetStdHandle(STD_OUTPUT_HANDLE), std::string(std::stoul(next()), 'x')); }},
+      {L"flood",
+       [&] { put(::GetStdHandle(STD_OUTPUT_HANDLE), std::string(std::stoul(next()), 'x')); }},
       {L"exit", [&] { ::ExitProcess(static_cast<UINT>(std::stoul(next(), nullptr, 0))); }},
       {L"sleep", [] { ::Sleep(600'000); }},
       {L"pid", [] { say(L"pid " + std::to_wstring(::GetCurrentProcessId())); }},
@@ -108,7 +109,9 @@ int wmain(int argc, wchar_t** argv) {
          say(L"read " + std::to_wstring(count));
        }},
       {L"set-event",
-       [&] { ::SetEvent(reinterpret_cast<HANDLE>(static_cast<std::uintptr_t>(std::stoull(next())))); }},
+       [&] {
+         ::SetEvent(reinterpret_cast<HANDLE>(static_cast<std::uintptr_t>(std::stoull(next()))));
+       }},
       {L"append",
        [&] {
          const std::wstring path = next();

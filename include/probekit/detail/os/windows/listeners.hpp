@@ -31,8 +31,8 @@ void add_listeners(ULONG family, AddressOf address_of, std::vector<ListeningSock
   DWORD error = 0;
   do {
     storage.resize(size / sizeof(DWORD) + 1);
-    error =
-        ::GetExtendedTcpTable(storage.data(), &size, FALSE, family, TCP_TABLE_OWNER_PID_LISTENER, 0);
+    error = ::GetExtendedTcpTable(storage.data(), &size, FALSE, family,
+                                  TCP_TABLE_OWNER_PID_LISTENER, 0);
   } while (error == ERROR_INSUFFICIENT_BUFFER);
   if (error != NO_ERROR) return;
   const auto* const table = reinterpret_cast<const Table*>(storage.data());
@@ -40,8 +40,8 @@ void add_listeners(ULONG family, AddressOf address_of, std::vector<ListeningSock
     if (row.dwState != MIB_TCP_STATE_LISTEN) continue;
     const std::string address = address_text(&(row.*address_of), family == AF_INET6);
     const std::uint16_t port = ::ntohs(static_cast<u_short>(row.dwLocalPort));
-    found.push_back(
-        {address, port, join({std::to_string(row.dwOwningPid), address, std::to_string(port)}, " ")});
+    found.push_back({address, port,
+                     join({std::to_string(row.dwOwningPid), address, std::to_string(port)}, " ")});
   }
 }
 

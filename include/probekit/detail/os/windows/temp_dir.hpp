@@ -6,8 +6,8 @@
 #include <string>
 #include <system_error>
 
-#include <probekit/detail/os/windows/process_table.hpp>
 #include <probekit/detail/os/windows/errors.hpp>
+#include <probekit/detail/os/windows/process_table.hpp>
 #include <probekit/detail/os/windows/text.hpp>
 #include <probekit/detail/util/text.hpp>
 #include <probekit/error.hpp>

@@ -137,7 +137,8 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
     OutputPipe& pipe = pipe_of(stream);
     std::array<char, read_size> buffer;
     for (std::size_t left = pipe ? pipe.bytes_waiting().value_or(0) : 0; left > 0;) {
-      const std::size_t count = pipe.read_some({buffer.data(), left < read_size ? left : read_size});
+      const std::size_t count =
+          pipe.read_some({buffer.data(), left < read_size ? left : read_size});
       if (count == 0) return;
       left -= count;
       emit(stream, {buffer.data(), count});

@@ -39,7 +39,8 @@ inline std::string program_command_line(std::span<const std::string> argv) {
   return line;
 }
 
-/// Whether `CreateProcessW` would hand a file to cmd.exe. Windows ignores dots and spaces at the end.
+/// Whether `CreateProcessW` would hand a file to cmd.exe. Windows ignores dots and spaces at the
+/// end.
 inline bool is_batch_file(std::string_view path) {
   const std::string name = lower_case(path.substr(0, path.find_last_not_of(". ") + 1));
   return name.ends_with(".bat") || name.ends_with(".cmd");

@@ -31,7 +31,8 @@ class Environment {
     for (const auto& [name, value] : command.env) {
       const std::optional<std::wstring> wide_name = widen_exactly(name);
       const std::optional<std::wstring> wide_value = widen_exactly(value);
-      if (!wide_name || !wide_value) return cannot_start("variable " + quote(name) + " is not UTF-8");
+      if (!wide_name || !wide_value)
+        return cannot_start("variable " + quote(name) + " is not UTF-8");
       const auto entry = made.variables_.try_emplace(*wide_name, *wide_value).first;
       if (entry->second != *wide_value) {
         return cannot_start("variables " + quote(narrow(entry->first)) + " and " + quote(name) +

@@ -10,8 +10,8 @@
 #include <utility>
 
 #include <probekit/detail/async/asio.hpp>
-#include <probekit/detail/os/windows/thread.hpp>
 #include <probekit/detail/os/windows/handle.hpp>
+#include <probekit/detail/os/windows/thread.hpp>
 #include <probekit/detail/util/callback.hpp>
 
 namespace probekit::detail::inline PROBEKIT_ASIO_NAMESPACE {

@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include <probekit/detail/os/windows/command/environment.hpp>
 #include <probekit/detail/os/windows/api.hpp>
+#include <probekit/detail/os/windows/command/environment.hpp>
 
 namespace probekit::detail {
 

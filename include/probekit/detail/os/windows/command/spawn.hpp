@@ -13,11 +13,11 @@
 #include <probekit/detail/os/windows/command/command_line.hpp>
 #include <probekit/detail/os/windows/command/environment.hpp>
 #include <probekit/detail/os/windows/command/programs.hpp>
-#include <probekit/detail/os/windows/job.hpp>
-#include <probekit/detail/os/windows/users.hpp>
 #include <probekit/detail/os/windows/errors.hpp>
 #include <probekit/detail/os/windows/handle.hpp>
+#include <probekit/detail/os/windows/job.hpp>
 #include <probekit/detail/os/windows/text.hpp>
+#include <probekit/detail/os/windows/users.hpp>
 #include <probekit/detail/util/scope_exit.hpp>
 #include <probekit/error.hpp>
 
@@ -164,7 +164,8 @@ inline Expected<Handle, Exit> spawn_process(SpawnPlan plan, const std::array<HAN
   startup.StartupInfo.hStdOutput = inherited[1];
   startup.StartupInfo.hStdError = inherited[2];
   startup.lpAttributeList = list;
-  DWORD flags = EXTENDED_STARTUPINFO_PRESENT | CREATE_UNICODE_ENVIRONMENT | CREATE_NEW_PROCESS_GROUP;
+  DWORD flags =
+      EXTENDED_STARTUPINFO_PRESENT | CREATE_UNICODE_ENVIRONMENT | CREATE_NEW_PROCESS_GROUP;
   // With no console of ours to share, each command would open a window.
   if (!has_console()) flags |= CREATE_NO_WINDOW;
 

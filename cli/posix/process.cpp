@@ -1,4 +1,4 @@
-#include "process.hpp"
+#include "../process.hpp"
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -12,7 +12,7 @@
 #include <sstream>
 #include <system_error>
 
-#include "console.hpp"
+#include "../console.hpp"
 
 namespace agent {
 namespace {
