@@ -19,8 +19,8 @@ namespace {
 /// A service that is ready when `PORT` answers, which is free unless the steps' test sets it.
 ServiceOptions server(const Words& steps) {
   return {.command = child(steps),
-          .ready = pk::TcpSocket{.port = "PORT"},
           .free_ports = {"PORT"},
+          .ready = pk::TcpSocket{.port = "PORT"},
           .ready_timeout = 60s,
           .termination_grace = 20ms};
 }
@@ -109,7 +109,7 @@ TEST_CASE("a stack starts its services in order, and shares their ports") {
                      .target = {.name = "app"},
                      .termination_grace = 0s,
                      .ready_line = "db at"};
-  app.after = {"db"};
+  app.depends_on = {"db"};
   Stack stack{{db, app}};
   REQUIRE_THAT(stack.startup(), Passes());
   CHECK(stack["app"].output() == "db at " + std::to_string(stack["db"].port("PORT")) + "\n");

@@ -94,7 +94,7 @@ TEST_CASE_METHOD(Scene, "a command that Windows cannot start as given says why")
   CHECK_THAT(run({.argv = child({"say", std::string(1, '\0')})}), EndsWith("a NUL byte"));
   CHECK(run({.argv = child({"say", std::string(33'000, 'a')})}) ==
         "the command line is longer than 32766 characters");
-  CHECK(run({.argv = child({}), .user = pk::User{}}) ==
+  CHECK(run({.argv = child({}), .user = pk::ProcessUser{}}) ==
         "on Windows a command cannot run as another user");
 }
 

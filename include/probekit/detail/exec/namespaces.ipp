@@ -16,7 +16,7 @@
 namespace probekit::detail {
 
 /// `command`, with the environment of `process` in place of ours.
-inline Expected<Command, Exit> command_inside(int process, Command command) {
+inline Expected<Command, Exit> command_inside(NativeSocket process, Command command) {
   if (command.contain) return cannot_start("a command in other namespaces cannot be contained");
   if (!std::exchange(command.inherit_env, false)) return command;
   std::string entries;

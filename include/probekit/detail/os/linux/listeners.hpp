@@ -18,13 +18,16 @@
 #include <vector>
 
 #include <probekit/detail/os/calls.hpp>
+#include <probekit/detail/os/listening_socket.hpp>
 #include <probekit/detail/os/listing.hpp>
 #include <probekit/detail/os/posix/descriptor.hpp>
-#include <probekit/detail/os/posix/listening_socket.hpp>
 #include <probekit/detail/util/text.hpp>
 #include <probekit/file.hpp>
 
 namespace probekit::detail {
+
+/// What `claim_port` holds.
+using PortClaim = Descriptor;
 
 /// Empty if it cannot be read.
 inline std::string read_proc(const std::string& path) {

@@ -11,10 +11,13 @@
 #include <vector>
 
 #include <probekit/detail/os/calls.hpp>
+#include <probekit/detail/os/listening_socket.hpp>
 #include <probekit/detail/os/posix/descriptor.hpp>
-#include <probekit/detail/os/posix/listening_socket.hpp>
 
 namespace probekit::detail {
+
+/// What `claim_port` holds.
+using PortClaim = Descriptor;
 
 inline std::vector<ListeningSocket> all_listeners() { return {}; }
 

@@ -31,7 +31,7 @@ class TempDir {
     }
   }
 
-  Expected<void> create(const std::optional<User>& /*owner*/) {
+  Expected<void> create(const std::optional<ProcessUser>& /*owner*/) {
     std::error_code error;
     std::filesystem::path path = std::filesystem::temp_directory_path(error);
     if (error) return Error{"%TEMP%: " + error.message()};

@@ -10,14 +10,14 @@
 
 namespace probekit::detail {
 
-inline std::optional<User> user_named(const std::string& /*name*/) { return std::nullopt; }
+inline std::optional<ProcessUser> user_named(const std::string& /*name*/) { return std::nullopt; }
 
-inline std::optional<User> user_with_id(std::uint32_t /*uid*/) { return std::nullopt; }
+inline std::optional<ProcessUser> user_with_id(std::uint32_t /*uid*/) { return std::nullopt; }
 
 /// Who this program runs as: the id that POSIX keeps for "no change".
-inline User own_user() { return {.uid = UINT32_MAX, .gid = UINT32_MAX}; }
+inline ProcessUser own_user() { return {.uid = UINT32_MAX, .gid = UINT32_MAX}; }
 
-inline bool is_forbidden(const User& user) noexcept {
+inline bool is_forbidden(const ProcessUser& user) noexcept {
   return user.uid != UINT32_MAX || user.gid != UINT32_MAX || !user.groups.empty();
 }
 

@@ -9,7 +9,6 @@
 #include <string_view>
 
 #include <probekit/detail/util/text.hpp>
-#include <probekit/detail/util/words.hpp>
 #include <probekit/error.hpp>
 
 namespace probekit::detail {
@@ -53,6 +52,11 @@ inline bool is_unsafe_in_batch(std::string_view text) {
   });
 }
 
+inline bool is_plain_in_batch(char c) {
+  return (to_lower(c) >= 'a' && to_lower(c) <= 'z') || is_digit(c) ||
+         std::string_view{"#$+-./:@\\_"}.find(c) != std::string_view::npos;
+}
+
 /// The line on which cmd.exe runs `script`, with no AutoRun commands from the registry.
 inline Expected<std::string> batch_command_line(std::string_view script,
                                                 std::span<const std::string> arguments) {
@@ -67,7 +71,8 @@ inline Expected<std::string> batch_command_line(std::string_view script,
     if (is_unsafe_in_batch(argument)) {
       return Error{refusal + "it holds \", %, ! or a control character"};
     }
-    const bool is_plain = !argument.empty() && is_made_of(argument, "#$+-./:@\\_");
+    const bool is_plain =
+        !argument.empty() && std::all_of(argument.begin(), argument.end(), is_plain_in_batch);
     // A program that the script passes it on to would take the closing quote for text.
     if (!is_plain && argument.ends_with('\\')) {
       return Error{refusal + "it needs quotes, and ends in a backslash"};

@@ -1,20 +1,14 @@
 #pragma once
 
-#include <arpa/inet.h>
-#include <netinet/in.h>
-
 #include <array>
 #include <cstdint>
 #include <cstring>
 #include <string>
 #include <string_view>
 
-#include <probekit/detail/os/posix/descriptor.hpp>
+#include <probekit/detail/os/socket.hpp>
 
 namespace probekit::detail {
-
-/// What `claim_port` holds.
-using PortClaim = Descriptor;
 
 struct ListeningSocket {
   /// An IP address in its shortest form, or a Unix socket's path.
