@@ -14,7 +14,8 @@ class Job {
   /// The job that `create_numbered` made. It holds nothing if that has gone.
   static Job open(int number) {
     Job job;
-    job.handle_ = Handle{::OpenJobObjectW(JOB_OBJECT_QUERY, FALSE, name_of(number).c_str())};
+    // Wine asks more rights of `holds` than Windows does.
+    job.handle_ = Handle{::OpenJobObjectW(JOB_OBJECT_ALL_ACCESS, FALSE, name_of(number).c_str())};
     return job;
   }
 
@@ -44,7 +45,7 @@ class Job {
   HANDLE get() const noexcept { return handle_.get(); }
 
   bool holds(DWORD pid) const noexcept {
-    const Handle process{::OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, pid)};
+    const Handle process{::OpenProcess(PROCESS_QUERY_INFORMATION, FALSE, pid)};
     BOOL inside = FALSE;
     return handle_ && process && ::IsProcessInJob(process.get(), get(), &inside) != FALSE &&
            inside != FALSE;

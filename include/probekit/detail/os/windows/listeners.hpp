@@ -2,7 +2,6 @@
 
 // The TCP sockets that listen on this machine, and the processes that opened them.
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdint>
 #include <span>
@@ -64,19 +63,30 @@ inline bool is_in_our_cgroup(ProcessId pid) {
   return id == ::GetCurrentProcessId() || shares_our_console(id);
 }
 
-/// Whether Windows keeps the port for itself, as it does whole ranges for Hyper-V.
-inline bool is_reserved_port(std::uint16_t port) noexcept {
-  sockaddr_in address{};
-  address.sin_family = AF_INET;
-  address.sin_port = ::htons(port);
+/// Whether a server has the address, or Windows keeps its port, as it does ranges for Hyper-V.
+template <class Address>
+bool is_taken(int family, const Address& address) noexcept {
   Descriptor socket;
-  return open_socket(AF_INET, SOCK_STREAM, socket) == 0 &&
+  return open_socket(family, SOCK_STREAM, socket) == 0 &&
          ::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 &&
-         last_error() == EACCES;
+         (last_error() == EADDRINUSE || last_error() == EACCES);
+}
+
+/// A server on loopback does not keep the wildcard address from being bound.
+inline bool is_taken_on_loopback(std::uint16_t port) noexcept {
+  sockaddr_in v4{};
+  v4.sin_family = AF_INET;
+  v4.sin_port = ::htons(port);
+  v4.sin_addr.s_addr = ::htonl(INADDR_LOOPBACK);
+  sockaddr_in6 v6{};
+  v6.sin6_family = AF_INET6;
+  v6.sin6_port = v4.sin_port;
+  v6.sin6_addr.s6_addr[15] = 1;
+  return is_taken(AF_INET, v4) || is_taken(AF_INET6, v6);
 }
 
 /// Claims a TCP port among probekit's programs, until `claim` is closed. Gives 0 or an errno. The
-/// claim is a named event. Listeners are looked up, since one on 127.0.0.1 stops no wildcard bind.
+/// claim is a named event.
 inline int claim_port(std::uint16_t port, PortClaim& claim) {
   const std::wstring name = L"Global\\probekit-port-" + std::to_wstring(port);
   ::SetLastError(0);
@@ -86,10 +96,7 @@ inline int claim_port(std::uint16_t port, PortClaim& claim) {
   // Another user's event cannot be opened.
   if (error == ERROR_ALREADY_EXISTS || error == ERROR_ACCESS_DENIED) return EADDRINUSE;
   if (!claim) return errno_of(error);
-  const std::vector<ListeningSocket> listeners = all_listeners();
-  const auto has_port = [port](const ListeningSocket& each) { return each.port == port; };
-  const bool taken = std::any_of(listeners.begin(), listeners.end(), has_port);
-  return taken || is_reserved_port(port) ? EADDRINUSE : 0;
+  return is_taken_on_loopback(port) ? EADDRINUSE : 0;
 }
 
 }  // namespace probekit::detail

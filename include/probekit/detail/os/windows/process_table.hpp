@@ -59,19 +59,22 @@ bool for_each_thread(const IsWanted& is_wanted, const Visit& visit) noexcept {
 }
 
 /// Suspends their threads, those that are born meanwhile too. As with `SIGSTOP`, one resumption
-/// undoes any number of these. False if some still run after many tries.
+/// undoes any number of these. False if none is found, or some run after many tries.
 template <std::predicate<DWORD> IsWanted>
 bool suspend_processes(const IsWanted& is_wanted) noexcept {
   constexpr int most_tries = 100;
   constexpr auto failed = static_cast<DWORD>(-1);
   for (int tries = 0; tries < most_tries; ++tries) {
     bool some_ran = false;
-    const bool listed = for_each_thread(is_wanted, [&some_ran](HANDLE thread) {
+    bool some_stand = false;
+    const bool listed = for_each_thread(is_wanted, [&](HANDLE thread) {
       const DWORD times_before = ::SuspendThread(thread);
       some_ran = some_ran || times_before == 0;
-      if (times_before != 0 && times_before != failed) ::ResumeThread(thread);
+      if (times_before == 0 || times_before == failed) return;
+      some_stand = true;
+      ::ResumeThread(thread);
     });
-    if (!listed || !some_ran) return listed;
+    if (!listed || !some_ran) return some_stand;
   }
   return false;
 }
