@@ -27,6 +27,7 @@ pk::Match json_match(const std::string& pointer, const std::string& value) {
     return (found.is_string() && found.get_ref<const std::string&>() == value) || found == *meant;
   };
   const std::string shown = meant->is_discarded() ? '"' + value + '"' : value;
+  // NOLINTNEXTLINE(*NewDeleteLeaks): it loses track of what a std::function owns
   return or_usage_error(pk::json_satisfies(pointer, shown, is_wanted));
 }
 

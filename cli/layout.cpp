@@ -94,15 +94,8 @@ void make_cuts(std::vector<std::size_t>& columns, std::size_t width, std::span<c
   }
 }
 
-}  // namespace
-
-std::size_t width_of(std::string_view text) {
-  std::size_t width = 0;
-  while (!text.empty()) width += take_character(text);
-  return width;
-}
-
-std::vector<Row> lay_out(std::vector<Row> rows, std::size_t width, std::span<const Cut> cuts) {
+/// Makes the cells printable, and gives the width of each column's widest.
+std::vector<std::size_t> measure(std::vector<Row>& rows) {
   std::vector<std::size_t> columns;
   for (Row& row : rows) {
     while (!row.empty() && row.back().text.empty()) row.pop_back();
@@ -113,6 +106,19 @@ std::vector<Row> lay_out(std::vector<Row> rows, std::size_t width, std::span<con
       columns[i] = std::max(columns[i], width_of(row[i].text));
     }
   }
+  return columns;
+}
+
+}  // namespace
+
+std::size_t width_of(std::string_view text) {
+  std::size_t width = 0;
+  while (!text.empty()) width += take_character(text);
+  return width;
+}
+
+std::vector<Row> lay_out(std::vector<Row> rows, std::size_t width, std::span<const Cut> cuts) {
+  std::vector<std::size_t> columns = measure(rows);
   const std::vector<std::size_t> whole = columns;
   make_cuts(columns, width, cuts);
   for (std::size_t i = 0; i < columns.size(); ++i) {

@@ -19,9 +19,8 @@ namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 /// - a conversation, which is copied for each attempt;
 /// - a function that returns a new one, and outlives it;
 /// - settings with a member `prepare(const Setup&, NetworkDestination&) const`, which is called
-/// once and
-///   returns an `Expected<T, Result>`. `T` is one of the first two, and an error is what every
-///   attempt reports. It may change the destination's host, port and TLS.
+///   once and returns an `Expected<T, Result>`. `T` is one of the first two, and an error is what
+///   every attempt reports. It may change the destination's host, port and TLS.
 ///
 /// Any of them may have a member `int default_port() const`, for a `Network` that gives none.
 template <class P>
