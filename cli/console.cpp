@@ -102,7 +102,10 @@ Diversion::Diversion(std::vector<std::string>& messages) { diverted = &messages;
 Diversion::~Diversion() { diverted = nullptr; }
 
 void say(std::string_view message) {
-  if (diverted != nullptr) return diverted->push_back(std::string{message});
+  if (diverted != nullptr) {
+    diverted->emplace_back(message);
+    return;
+  }
   Console::errors().write_line({{"probekit:", Colour::bold}, {std::string{message}}});
 }
 

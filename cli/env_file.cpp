@@ -163,7 +163,7 @@ class EnvFileReader {
     if (!name.empty() && take_prefix(text, '}')) return value.value_or("");
     if (take_prefix(text, ':') && value == "") value.reset();
     const char sign = text.empty() ? '\0' : text.front();
-    if (name.empty() || !(sign == '-' || sign == '+' || sign == '?')) {
+    if (name.empty() || (sign != '-' && sign != '+' && sign != '?')) {
       fail("expected ${NAME}, ${NAME:-WORD}, ${NAME:+WORD} or ${NAME:?WORD}");
     }
     text.remove_prefix(1);

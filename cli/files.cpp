@@ -41,7 +41,10 @@ void add_folder(const fs::path& folder, bool recursive, Paths& paths) {
 
 void add_path(const std::string& name, bool recursive, Paths& paths) {
   std::error_code error;
-  if (name == "-" || !fs::is_directory(name, error)) return paths.push_back(name);
+  if (name == "-" || !fs::is_directory(name, error)) {
+    paths.emplace_back(name);
+    return;
+  }
   const std::size_t before = paths.size();
   add_folder(name, recursive, paths);
   if (paths.size() == before) say("note: " + name + " holds no .yaml, .yml or .json file");

@@ -78,8 +78,8 @@ std::tm utc_parts(std::time_t seconds) {
 
 std::size_t character_width(char32_t code) {
   // We write UTF-8, whatever the user's locale is.
-  static const auto utf8 = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const auto previous = ::uselocale(utf8);
+  static auto* const utf8 = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  auto* const previous = ::uselocale(utf8);
   const int width = ::wcwidth(static_cast<wchar_t>(code));
   ::uselocale(previous);
   return width < 0 ? 1 : static_cast<std::size_t>(width);
