@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 
 #include <probekit/detail/os/posix/descriptor.hpp>
@@ -18,7 +19,9 @@ inline constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max()
 inline std::size_t soft_limit(decltype(RLIMIT_NOFILE) resource) noexcept {
   rlimit limit{};
   if (::getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return unlimited;
-  return static_cast<std::size_t>(std::min<rlim_t>(limit.rlim_cur, unlimited - 1));
+  // FreeBSD's `rlim_t` is signed.
+  const auto soft = static_cast<std::uint64_t>(limit.rlim_cur);
+  return static_cast<std::size_t>(std::min<std::uint64_t>(soft, unlimited - 1));
 }
 
 inline std::size_t descriptor_limit() noexcept { return soft_limit(RLIMIT_NOFILE); }
