@@ -18,7 +18,7 @@
 
 inline constexpr int SOCK_CLOEXEC = 0, EFD_CLOEXEC = 0, MSG_NOSIGNAL = 0;
 inline constexpr int SOCK_NONBLOCK = 1, O_NONBLOCK = 1, MSG_DONTWAIT = 1 << 20;
-inline constexpr int SHUT_WR = SD_SEND, F_GETFD = 1, F_SETFL = 4, SIG_BLOCK = 0;
+inline constexpr int SHUT_WR = SD_SEND, F_GETFD = 1, FD_CLOEXEC = 1, F_SETFL = 4, SIG_BLOCK = 0;
 inline constexpr int _SC_NPROCESSORS_ONLN = 0;
 
 // Linux's numbers, for the Linux servers that the tests start.
@@ -65,11 +65,11 @@ inline void pthread_sigmask(int, const sigset_t*, std::nullptr_t) {}
 inline std::size_t malloc_usable_size(void* block) { return block != nullptr ? _msize(block) : 0; }
 
 // Winsock has these names too. A call with an int for a socket is a test's.
-long recv(std::same_as<int> auto socket, auto* buffer, std::size_t size, int flags) {
-  return posix_recv(socket, buffer, size, flags);
+long recv(std::same_as<int> auto socket, auto* buffer, auto size, int flags) {
+  return posix_recv(socket, buffer, static_cast<std::size_t>(size), flags);
 }
-long send(std::same_as<int> auto socket, const auto* bytes, std::size_t size, int flags) {
-  return posix_send(socket, bytes, size, flags);
+long send(std::same_as<int> auto socket, const auto* bytes, auto size, int flags) {
+  return posix_send(socket, bytes, static_cast<std::size_t>(size), flags);
 }
 int setsockopt(std::same_as<int> auto socket, int level, int name, const auto* value,
                std::size_t size) {

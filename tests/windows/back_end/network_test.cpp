@@ -40,6 +40,7 @@ class Trusted {
                                                           CERT_STORE_ADD_NEW, &root_);
     OPENSSL_free(der);
     REQUIRE(added);
+    commit();
   }
   Trusted(const Trusted&) = delete;
   ~Trusted() {
@@ -51,9 +52,15 @@ class Trusted {
     char* name = use.data();
     CERT_ENHKEY_USAGE uses{1, &name};
     REQUIRE(::CertSetEnhancedKeyUsage(root_, &uses));
+    commit();
   }
 
  private:
+  // Wine would save the change only when the store is closed.
+  void commit() {
+    ::CertControlStore(store_, CERT_STORE_CTRL_COMMIT_FORCE_FLAG, CERT_STORE_CTRL_COMMIT, nullptr);
+  }
+
   HCERTSTORE store_ = ::CertOpenSystemStoreW(0, L"ROOT");
   const CERT_CONTEXT* root_ = nullptr;
 };

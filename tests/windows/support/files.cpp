@@ -12,6 +12,13 @@
 #include "support/posix.hpp"
 
 namespace support {
+namespace {
+
+std::filesystem::path from_utf8(const std::string& text) {
+  return std::u8string{text.begin(), text.end()};
+}
+
+}  // namespace
 
 TempDir::TempDir() {
   const char* const root = std::getenv("PROBEKIT_TEST_FOLDER");
@@ -21,17 +28,15 @@ TempDir::TempDir() {
   } while (!std::filesystem::create_directory(path_));
 }
 
-TempDir::~TempDir() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
+// `.ci/windows` removes them all. Under Wine, `remove_all` never gets past nginx's Unix socket.
+TempDir::~TempDir() = default;
 
 std::string TempDir::operator/(std::string_view name) const {
   return path_ + '/' + std::string{name};
 }
 
 std::string TempDir::write(std::string_view name, std::string_view content) const {
-  const std::filesystem::path file = *this / name;
+  const std::filesystem::path file = from_utf8(*this / name);
   std::filesystem::create_directories(file.parent_path());
   if (!(std::ofstream{file, std::ios::binary} << content << std::flush)) throw_errno(*this / name);
   return *this / name;
@@ -43,7 +48,7 @@ std::string TempDir::script(std::string_view /*name*/, std::string_view /*body*/
 
 std::string read_file(const std::string& path) {
   std::ostringstream content;
-  content << std::ifstream{std::filesystem::path{path}, std::ios::binary}.rdbuf();
+  content << std::ifstream{from_utf8(path), std::ios::binary}.rdbuf();
   return content.str();
 }
 

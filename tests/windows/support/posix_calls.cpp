@@ -70,8 +70,12 @@ long posix_recv(int socket, void* buffer, std::size_t size, int flags) {
     errno = EAGAIN;
     return -1;
   }
-  return with_errno(::recv(native(socket), static_cast<char*>(buffer), static_cast<int>(size),
-                           flags & ~MSG_DONTWAIT));
+  const int count = ::recv(native(socket), static_cast<char*>(buffer), static_cast<int>(size),
+                           flags & ~MSG_DONTWAIT);
+  // Wine reads a reset as an orderly end.
+  const bool was_reset =
+      count == 0 && ::send(native(socket), "", 0, 0) != 0 && ::WSAGetLastError() == WSAECONNRESET;
+  return with_errno(was_reset ? -1 : count);
 }
 
 long posix_send(int socket, const void* bytes, std::size_t size, int flags) {

@@ -56,7 +56,7 @@ Process::Process(const std::vector<std::string>& command, const std::string& inp
   dir_.write("input", input);
   std::string script = "setsid ";
   for (const std::string& word : command) script += shell_word(word);
-  script += "<input >output 2>errors &\necho $! >running; wait $!; echo $? >status";
+  script += "<input >output 2>errors &\necho $! >running; wait $! 2>/dev/null; echo $? >status";
   pid_ = std::stoi(ask_shell(dir_, script, "running"));
 }
 

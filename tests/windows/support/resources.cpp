@@ -41,6 +41,8 @@ std::ostream& operator<<(std::ostream& out, const Resources& resources) {
              << resources.children << " children";
 }
 
+Resources LeakCheck::baseline() { return Resources::now(); }
+
 std::string LeakCheck::found() const {
   Resources after;
   const bool settled = eventually([&] {

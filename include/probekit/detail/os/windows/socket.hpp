@@ -26,8 +26,13 @@ inline std::ptrdiff_t send_some(SOCKET socket, std::string_view bytes) noexcept 
 }
 
 inline std::ptrdiff_t receive_some(SOCKET socket, std::span<char> buffer) noexcept {
-  return ::recv(socket, buffer.data(),
-                static_cast<int>(std::min<std::size_t>(buffer.size(), INT_MAX)), 0);
+  const int count = ::recv(socket, buffer.data(),
+                           static_cast<int>(std::min<std::size_t>(buffer.size(), INT_MAX)), 0);
+  // Wine reads a reset as an orderly end, and a reply that was cut short would pass. Sending
+  // nothing tells them apart.
+  const bool was_reset =
+      count == 0 && ::send(socket, "", 0, 0) != 0 && ::WSAGetLastError() == WSAECONNRESET;
+  return was_reset ? -1 : count;
 }
 
 /// Whether the call that has just failed only has to be made again later.
