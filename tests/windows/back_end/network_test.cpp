@@ -45,6 +45,7 @@ class Trusted {
   Trusted(const Trusted&) = delete;
   ~Trusted() {
     ::CertDeleteCertificateFromStore(root_);
+    commit();
     ::CertCloseStore(store_, 0);
   }
 
@@ -61,7 +62,8 @@ class Trusted {
     ::CertControlStore(store_, CERT_STORE_CTRL_COMMIT_FORCE_FLAG, CERT_STORE_CTRL_COMMIT, nullptr);
   }
 
-  HCERTSTORE store_ = ::CertOpenSystemStoreW(0, L"ROOT");
+  HCERTSTORE store_ = ::CertOpenStore(CERT_STORE_PROV_SYSTEM_REGISTRY_W, 0, 0,
+                                      CERT_SYSTEM_STORE_CURRENT_USER, L"ROOT");
   const CERT_CONTEXT* root_ = nullptr;
 };
 
