@@ -53,9 +53,8 @@ Issued issue(const TempDir& dir, long serial, const Subject& subject) {
 
   X509_set_version(certificate, X509_VERSION_3);
   ASN1_INTEGER_set(X509_get_serialNumber(certificate), serial);
-  X509_gmtime_adj(X509_getm_notBefore(certificate),
-                  -std::chrono::seconds{std::chrono::weeks{1}}.count());
-  X509_gmtime_adj(X509_getm_notAfter(certificate), subject.lifetime.count());
+  X509_gmtime_adj(X509_getm_notBefore(certificate), -7L * 24 * 60 * 60);
+  X509_gmtime_adj(X509_getm_notAfter(certificate), static_cast<long>(subject.lifetime.count()));
   const std::unique_ptr<X509_NAME, decltype(&X509_NAME_free)> name{X509_NAME_new(), X509_NAME_free};
   X509_NAME_add_entry_by_txt(name.get(), "CN", MBSTRING_ASC,
                              reinterpret_cast<const unsigned char*>(subject.name.c_str()), -1, -1,

@@ -110,7 +110,7 @@ class ResponseDecoder {
 
   bool skip(std::optional<std::uint64_t> size) {
     if (!size || *size > rest_.size()) return false;
-    rest_ = rest_.substr(*size);
+    rest_.remove_prefix(static_cast<std::size_t>(*size));
     return true;
   }
 

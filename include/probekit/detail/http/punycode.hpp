@@ -16,19 +16,23 @@ namespace probekit::detail::http {
 class PunycodeGaps {
  public:
   void write(std::uint64_t gap, std::size_t points, std::string& out) {
-    constexpr std::string_view digits = "abcdefghijklmnopqrstuvwxyz0123456789";
     std::uint64_t rest = gap;
     for (std::uint64_t k = base;; k += base) {
       const std::uint64_t threshold = k <= bias_ ? 1 : (std::min)(k - bias_, highest_threshold);
       if (rest < threshold) break;
-      out += digits[threshold + (rest - threshold) % (base - threshold)];
+      out += digit(threshold + (rest - threshold) % (base - threshold));
       rest = (rest - threshold) / (base - threshold);
     }
-    out += digits[rest];
+    out += digit(rest);
     adapt(gap, points);
   }
 
  private:
+  static char digit(std::uint64_t value) {
+    constexpr std::string_view digits = "abcdefghijklmnopqrstuvwxyz0123456789";
+    return digits[static_cast<std::size_t>(value)];
+  }
+
   static constexpr std::uint64_t base = 36;
   static constexpr std::uint64_t highest_threshold = 26;
   static constexpr std::uint64_t skew = 38;
