@@ -123,7 +123,7 @@ TEST_CASE_METHOD(Family, "a workload that does not stop is terminated after its 
 }
 
 // Wine 8 sends no console event to a child's group.
-TEST_CASE_METHOD(Family, "the stop signal is Ctrl-Break", "[not-wine]") {
+TEST_CASE_METHOD(Family, "the stop signal is Ctrl-Break") {
   DWORD attached = 0;
   if (::GetConsoleProcessList(&attached, 1) == 0) FAIL("this test needs a console");
   const bool handles_it = GENERATE(true, false);

@@ -16,7 +16,7 @@ using namespace pk::testing;
 
 namespace {
 
-/// A service that is ready when `PORT` answers, which is free unless the steps' test sets it.
+/// A service that is ready when `PORT` answers.
 ServiceOptions server(const Words& steps) {
   return {.command = child(steps),
           .free_ports = {"PORT"},
@@ -59,10 +59,10 @@ TEST_CASE("a service that exits first fails with its name and output") {
 TEST_CASE("a service that never binds does not pass on another's answer") {
   const Service other{server({"listen", "$(PORT)", "sleep"})};
   REQUIRE_THAT(other.startup(), Passes());
-  ServiceOptions options = server({"sleep"});
+  ServiceOptions options = server({"say", "port " + std::to_string(other.port("PORT")), "sleep"});
   options.free_ports = {};
-  options.target.ports = other.target().ports;
-  options.ready_timeout = 200ms;
+  options.logged_ports = {{"PORT", "port"}};
+  options.ready_timeout = 0s;
   options.polling.attempt_timeout = 60s;
   const Service service{options};
   CHECK_THAT(service.startup(), !Passes());
