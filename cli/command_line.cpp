@@ -141,7 +141,7 @@ void repeat_file_flag(std::vector<std::string>& arguments) {
   std::error_code error;
   for (std::size_t i = 0; i + 2 < arguments.size(); ++i) {
     if (arguments[i] != "-f" && arguments[i] != "--file") continue;
-    if (!std::filesystem::exists(arguments[i + 2], error)) continue;
+    if (!std::filesystem::exists(path_named(arguments[i + 2]), error)) continue;
     arguments.emplace(arguments.begin() + static_cast<std::ptrdiff_t>(i + 2), "-f");
   }
 }

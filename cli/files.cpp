@@ -19,13 +19,13 @@ void add_folder(const fs::path& folder, bool recursive, Paths& paths) {
   for (fs::directory_iterator entry{folder, error}, end; entry != end; entry.increment(error)) {
     entries.push_back(*entry);
   }
-  if (error) throw UsageError{"cannot read " + folder.string() + ": " + error.message()};
+  if (error) throw UsageError{"cannot read " + text_of(folder) + ": " + error.message()};
   std::sort(entries.begin(), entries.end());
   bool skipped = false;
   for (const fs::directory_entry& entry : entries) {
     const fs::path extension = entry.path().extension();
     // A mounted ConfigMap keeps a second copy of its files in a folder named `..` and a date.
-    if (entry.path().filename().string().starts_with("..")) continue;
+    if (text_of(entry.path().filename()).starts_with("..")) continue;
     if (!entry.is_directory(error)) {
       if (extension == ".yaml" || extension == ".yml" || extension == ".json") {
         paths.push_back(entry.path());
@@ -36,24 +36,24 @@ void add_folder(const fs::path& folder, bool recursive, Paths& paths) {
       add_folder(entry.path(), recursive, paths);
     }
   }
-  if (skipped) say("note: the folders in " + folder.string() + " are read only with --recursive");
+  if (skipped) say("note: the folders in " + text_of(folder) + " are read only with --recursive");
 }
 
 void add_path(const std::string& name, bool recursive, Paths& paths) {
   std::error_code error;
-  if (name == "-" || !fs::is_directory(name, error)) {
-    paths.emplace_back(name);
+  if (name == "-" || !fs::is_directory(path_named(name), error)) {
+    paths.push_back(path_named(name));
     return;
   }
   const std::size_t before = paths.size();
-  add_folder(name, recursive, paths);
+  add_folder(path_named(name), recursive, paths);
   if (paths.size() == before) say("note: " + name + " holds no .yaml, .yml or .json file");
 }
 
 /// What a word stands for. One that matches nothing is left for the loader to report.
 std::vector<std::string> names_in(const std::string& word) {
   std::error_code error;
-  if (word == "-" || fs::exists(word, error)) return {word};
+  if (word == "-" || fs::exists(path_named(word), error)) return {word};
   if (is_url(word)) {
     throw UsageError{
         "a manifest is not fetched from a URL; pipe it in from curl, and give - as the file"};

@@ -74,7 +74,7 @@ Reloader::Stamps Reloader::take_stamps() const {
   const Diversion diversion{unused};
   try {
     for (const auto& path : manifest_paths(options_.manifest)) {
-      stamps.emplace(path.string(), stamp_of(path.string()));
+      stamps.emplace(text_of(path), stamp_of(text_of(path)));
     }
     return stamps;
   } catch (const UsageError&) {
@@ -149,7 +149,8 @@ void Reloader::require_whole_files(const Stamps& stamps, const WatchPlan& plan) 
   const std::set<std::string> files = files_of(plan);
   for (const std::string& path : files_with_targets_) {
     if (files.contains(path) || !stamps.contains(path)) continue;
-    if (!pk::manifest::load_file(path, manifest_options(options_)).containers.empty()) continue;
+    if (!pk::manifest::load_file(path_named(path), manifest_options(options_)).containers.empty())
+      continue;
     throw UsageError{path + " no longer holds any container; if that is meant, remove it"};
   }
 }

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <ctime>
+#include <filesystem>
 #include <optional>
 #include <set>
 #include <string>
@@ -30,6 +31,10 @@ std::set<int> always_forwarded();
 bool can_be_forwarded(int signal);
 bool is_quit(int signal);
 bool is_hang_up(int signal);
+
+/// On Windows a `path` would not take its text to be UTF-8.
+std::filesystem::path path_named(const std::string& text);
+std::string text_of(const std::filesystem::path& path);
 
 /// The paths that match a pattern with wildcards, in order.
 std::vector<std::string> paths_matching(const std::string& pattern);

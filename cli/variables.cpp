@@ -18,7 +18,7 @@ bool is_variable_name(std::string_view name) {
 }
 
 pk::Expected<std::string> read_small_file(const std::string& path) {
-  auto bytes = pk::read_file(path, max_small_file_size);
+  auto bytes = pk::read_file(path_named(path), max_small_file_size);
   if (bytes) return std::move(*bytes);
   if (bytes.error() == std::errc::file_too_large) return pk::Error{path + " is larger than 16 MiB"};
   return pk::Error{"cannot read " + path + ": " + bytes.error().message()};

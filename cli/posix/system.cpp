@@ -51,6 +51,9 @@ bool can_be_forwarded(int signal) {
 bool is_quit(int signal) { return signal == SIGQUIT; }
 bool is_hang_up(int signal) { return signal == SIGHUP; }
 
+std::filesystem::path path_named(const std::string& text) { return text; }
+std::string text_of(const std::filesystem::path& path) { return path.string(); }
+
 std::vector<std::string> paths_matching(const std::string& pattern) {
   glob_t found{};
   const std::unique_ptr<glob_t, void (*)(glob_t*)> owner{&found, &::globfree};

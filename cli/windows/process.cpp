@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <io.h>
 
-#include <clocale>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -19,11 +18,7 @@ namespace agent {
 
 std::uint64_t original_descriptor_limit() { return UINT64_MAX; }
 
-void prepare_process() {
-  // MSVC's `std::filesystem::path` then takes text to be UTF-8, as MinGW's always does.
-  std::setlocale(LC_CTYPE, ".UTF8");
-  ::_setmode(::_fileno(stdin), _O_BINARY);
-}
+void prepare_process() { ::_setmode(::_fileno(stdin), _O_BINARY); }
 
 // The C library raises these for Ctrl-C and Ctrl-Break.
 std::vector<int> stop_signals() { return {SIGINT, SIGBREAK}; }

@@ -81,6 +81,9 @@ bool can_be_forwarded(int signal) { return signal == SIGINT || signal == SIGBREA
 bool is_quit(int /*signal*/) { return false; }
 bool is_hang_up(int /*signal*/) { return false; }
 
+std::filesystem::path path_named(const std::string& text) { return to_utf16(text); }
+std::string text_of(const std::filesystem::path& path) { return to_utf8(path.native()); }
+
 std::vector<std::string> paths_matching(const std::string& pattern) {
   namespace fs = std::filesystem;
   std::vector<fs::path> found(1);
