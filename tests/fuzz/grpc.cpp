@@ -29,7 +29,7 @@ Result judge(std::string_view reply, std::size_t piece) {
   }
   call.closed(probekit::Reason::connection_lost, "EOF");
   require(call.outcome().has_value());
-  const Result result = rpc::verdict(call.outcome().value_or(rpc::Outcome{}), timeout);
+  Result result = rpc::verdict(call.outcome().value_or(rpc::Outcome{}), timeout);
   require(sent < 32'768);
   require(result.status != probekit::Status::unknown);
   require(result.message.size() < probekit::max_output_size + 256);
