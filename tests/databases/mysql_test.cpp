@@ -46,7 +46,6 @@ TEST_CASE("MySql does not get its host blocked, as a TCP probe does") {
       {"app IDENTIFIED BY 'pw'", "--skip-ssl"},
       {"app IDENTIFIED VIA ed25519 USING PASSWORD('pw')", "--plugin-load-add=auth_ed25519"},
       {"probekit", "--skip-ssl"},
-      {"app", "--require-secure-transport"},
   }));
   CAPTURE(account);
   const support::Certificate& certificate = support::certificates().server;
@@ -62,6 +61,20 @@ TEST_CASE("MySql does not get its host blocked, as a TCP probe does") {
   const pk::Result blocked = attempt(probe);
   CHECK_THAT(blocked, Fails(Reason::not_serving));
   CHECK(mentions(blocked, "is blocked because of many connection errors"));
+}
+
+TEST_CASE("MySql warns if the server refuses its login for want of TLS") {
+  const support::Certificate& certificate = support::certificates().server;
+  const support::MariaDb server{
+      "CREATE USER probekit;",
+      {"--ssl-cert=" + certificate.cert_file, "--ssl-key=" + certificate.key_file,
+       "--require-secure-transport"}};
+  const pk::Result result = attempt(RemoteMySql{.port = server.port()});
+  CHECK_THAT(result, Passes());
+  // MariaDB 10 gives its ordinary refusal, which does not count.
+  const bool is_counted = !result.output.starts_with("5.5.5-10.");
+  CHECK((result.status == pk::Status::warning) == is_counted);
+  CHECK(mentions(result, "may block this host") == is_counted);
 }
 
 TEST_CASE("MySql does not get its host blocked by timing out on a server that hangs") {

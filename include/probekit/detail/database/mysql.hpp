@@ -27,6 +27,9 @@ inline constexpr std::size_t max_payload = 4'096;
 /// An account may name several ways to log in, and the server asks for each in turn.
 inline constexpr int max_auth_switches = 8;
 
+/// The start of an error packet with the code 3159.
+inline constexpr std::string_view secure_transport_required = "\xFF\x57\x0C";
+
 inline std::size_t little_endian(std::string_view bytes) {
   std::size_t value = 0;
   for (std::size_t i = bytes.size(); i-- > 0;) {
@@ -127,6 +130,16 @@ class Exchange {
     return NetworkStep::finish({.status = Status::success, .output = version_.value_or("")});
   }
 
+  /// MariaDB 11 counts this refusal as an unfinished handshake.
+  NetworkStep warn_of_clear_text() const {
+    NetworkStep step = pass();
+    step.result.status = Status::warning;
+    step.result.reason = Reason::tls;
+    step.result.message =
+        "the server refuses logins without TLS (error 3159), and may block this host for them";
+    return step;
+  }
+
   NetworkStep give_up() const { return version_ ? pass() : plan_->wording.unexpected(input_); }
 
   std::string login_once() { return std::exchange(login_sent_, true) ? "" : login_packet(); }
@@ -153,6 +166,7 @@ class Exchange {
       leaving_ = true;
       return send(packet(0, "\x01"));  // COM_QUIT
     }
+    if (payload.starts_with(secure_transport_required)) return warn_of_clear_text();
     if (!payload.starts_with('\xFE') || ++switches_ > max_auth_switches) return pass();
     // An empty answer means no password, except to ed25519, which calls it a broken handshake.
     const bool wants_signature = payload.substr(1).starts_with("client_ed25519");
