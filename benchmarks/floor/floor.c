@@ -97,7 +97,7 @@ static enum Outcome step_plain(struct Lane* lane) {
   if (!lane->asked) {
     const char* request = kind == grpc ? grpc_request : http_request;
     const size_t size = kind == grpc ? sizeof grpc_request - 1 : strlen(http_request);
-    lane->asked = send(lane->fd, request, size, MSG_NOSIGNAL) > 0;
+    lane->asked = send(lane->fd, request, size, MSG_NOSIGNAL) >= 0;
     if (lane->asked) return await(lane, EPOLLIN);
     return errno == EAGAIN ? await(lane, EPOLLIN | EPOLLOUT) : failed;
   }

@@ -23,7 +23,8 @@ struct RealGroup {
   }
 
   void start(pk::GroupPlan plan) {
-    REQUIRE(group->start(std::move(plan)));
+    const auto started = group->start(std::move(plan));
+    REQUIRE(started);
     group->async_wait([this](pk::Exit how) { end = std::move(how); });
   }
 

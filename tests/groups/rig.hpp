@@ -58,11 +58,10 @@ struct GroupRig {
       rig->note("start " + command.target_name);
       return [noted = rig, name = command.target_name,
               send = rig->runner.spawn(executor, command, std::move(handlers))](int signal) {
-        const std::string number = std::to_string(signal);
-        noted->note((signal == SIGKILL   ? "KILL"
-                     : signal == SIGTERM ? "TERM"
-                                         : number) +
-                    ' ' + name);
+        std::string word = std::to_string(signal);
+        if (signal == SIGKILL) word = "KILL";
+        if (signal == SIGTERM) word = "TERM";
+        noted->note(word + ' ' + name);
         send(signal);
       };
     }

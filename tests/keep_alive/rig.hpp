@@ -68,7 +68,8 @@ struct Monitored {
 
   /// Adds a readiness probe, and waits for its first result.
   pk::Result add(pk::ProbeHandler handler, const std::string& name = "app") {
-    REQUIRE(monitor->add(name, {}, {.readiness = probe(std::move(handler))}));
+    const auto added = monitor->add(name, {}, {.readiness = probe(std::move(handler))});
+    REQUIRE(added);
     return next();
   }
 
