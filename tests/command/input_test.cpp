@@ -29,10 +29,10 @@ TEST_CASE("-f takes folders and several files, and list and lint need no -f") {
   dir.write("empty.yaml", "# switched off\n");
   dir.write("README.md", "Words.\n");
   dir.write("more/c.yaml", named_pod("name: c"));
-  const std::string both = a + ',' + b;
+  const std::string joined = a + ',' + b;
   const Words both{"Pod/a", "Pod/b"};
   for (const Words& files : {Words{"-f", dir.path()}, Words{dir.path()}, Words{"-f", a, b},
-                             Words{a, b}, Words{"-f", both}, Words{"-f", dir / "?.y*"}}) {
+                             Words{a, b}, Words{"-f", joined}, Words{"-f", dir / "?.y*"}}) {
     CAPTURE(files);
     CHECK(column(probekit(Words{"list"} + files + Words{"-o", "json"}).output, "workload") == both);
     CHECK(probekit(Words{"lint", "--strict"} + files).status == 0);
