@@ -27,7 +27,7 @@ using namespace std::string_view_literals;
 
 /// Times `step`, which says whether it came out right.
 template <class Step>
-void repeat(benchmark::State& state, Step step) {
+void repeat(benchmark::State& state, const Step& step) {
   while (state.KeepRunning()) {
     bool right = step();
     benchmark::DoNotOptimize(right);

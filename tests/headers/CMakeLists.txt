@@ -97,6 +97,7 @@ target_link_libraries(alone_separate PRIVATE Catch2::Catch2)
 target_compile_definitions(alone_separate PRIVATE PROBEKIT_SEPARATE_COMPILATION)
 
 file(GLOB_RECURSE test_sources "${PROJECT_SOURCE_DIR}/tests/*.[ch]pp")
+list(FILTER test_sources EXCLUDE REGEX "/tests/windows")
 set(detail_headers "")
 foreach(source IN LISTS test_sources)
   file(STRINGS "${source}" lines REGEX "^#include <probekit/detail/")

@@ -10,11 +10,13 @@
 
 namespace probekit::inline PROBEKIT_ASIO_NAMESPACE {
 
+// NOLINTBEGIN(*NewDeleteLeaks): the analyzer loses track of what a std::function owns
 PROBEKIT_DECL Waiter::Waiter(Executor executor, detail::StrategyRef strategy, const Target& target,
                              WaitOptions options)
     : executor_(std::move(executor)),
       plan_(std::make_shared<const detail::WaitPlan>(detail::WaitPlan{
           strategy.prepare(get_executor(), target), std::move(options), strategy.role()})) {}
+// NOLINTEND(*NewDeleteLeaks)
 
 PROBEKIT_DECL void Waiter::cancel_wait(const std::weak_ptr<detail::Poller>& wait) {
   if (const auto poller = wait.lock()) poller->cancel();
