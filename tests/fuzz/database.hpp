@@ -36,7 +36,7 @@ pk::Result check_conversation(const Plan& plan, std::string_view input) {
   pk::Result whole = converse(plan, input, input.size());
   const pk::Result split = converse(plan, input, 1);
   require(whole.status == split.status && whole.reason == split.reason);
-  require(whole.status == pk::Status::success || whole.status == pk::Status::failure);
+  require(whole.status != pk::Status::unknown);
   require(whole.message.size() < 1'024);
   return whole;
 }
