@@ -72,8 +72,11 @@ def compare(costs: Costs, what: str, ours: str, theirs: str, limit: float | None
 def against_haproxy(kind: str, new_targets: int, servers: Servers) -> dict[str, Contender]:
     watch = Watch(on_haproxys_libraries(PROBEKIT_COMMAND))
     new, kept = Load(kind, new_targets), Load(kind, WATCHED, kept=True)
+    # Until traffic has left connections idle, each of its checks makes a new one.
+    borrowed = Load(kind, new_targets, kept=True)
     return {"new": paced(watch, new, servers), "HAProxy": paced(HAProxy(), new, servers),
-            "kept": paced(watch, kept, servers), "HAProxy kept": paced(HAProxy(), kept, servers),
+            "kept": paced(watch, kept, servers),
+            "HAProxy kept": paced(HAProxy(), borrowed, servers),
             "kept floor": busy(FLOOR, f"kept-{kind}", servers, FLOOR_ROUND_SIZE)}
 
 
