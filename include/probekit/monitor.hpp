@@ -65,13 +65,17 @@ class Monitor {
   /// here, on the calling thread. It is an error if the name is empty or taken, or if `validate`
   /// refuses the probes. A probe that can never work is no error, as in the kubelet: see
   /// `ProbeSnapshot::setup_error`.
-  PROBEKIT_DECL Expected<void> add(std::string_view name, Target target, const Probes& probes,
-                                   Start start = Start::now);
+  PROBEKIT_DECL Expected<void> add(
+      std::string_view name, Target target,
+      const Probes& probes,  // write .readiness = Probe{...}, and 500ms rather than 0.5s
+      Start start = Start::now);
 
   /// Gives a target new settings, as when configuration is reloaded. It keeps its state, streaks
   /// and tick phases, and an attempt in flight still counts. On an error (no such target, or
   /// `validate` refuses the probes) the old settings go on running.
-  PROBEKIT_DECL Expected<void> replace(std::string_view name, Target target, const Probes& probes);
+  PROBEKIT_DECL Expected<void> replace(
+      std::string_view name, Target target,
+      const Probes& probes);  // write .readiness = Probe{...}, and 500ms rather than 0.5s
 
   /// Forgets a target and cancels its attempts; false if there is none of that name. Once this
   /// returns, no callback for it comes. So if one is running on another thread, this waits for it:

@@ -84,8 +84,7 @@ struct Probe {
 };
 
 /// The probes of one target. One that is absent passes. Each is a `std::optional`, so name the
-/// type:
-/// `{.readiness = Probe{.handler = TcpSocket{.port = 5432}}}`.
+/// type: `{.readiness = Probe{.handler = TcpSocket{.port = 5432}}}`.
 struct Probes {
   std::optional<Probe> startup{};    ///< Runs alone until it passes, then not until a restart.
   std::optional<Probe> liveness{};   ///< Once it fails, stays failed until a restart.

@@ -131,6 +131,13 @@ expect_compile_error(tcp_as_hook wrong_handler.cpp "cannot be a lifecycle hook"
 expect_compile_error(unnamed_probe unnamed_probe.cpp "std::optional<")
 expect_compile_error(fractional_duration fractional_duration.cpp "duration<long double")
 
+# Which lines a compiler quotes is up to it, so this is asked only of those known to quote the hint.
+if("${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}" MATCHES "^(GNU 12|Clang 19)[.]")
+  expect_compile_error(unnamed_probe_hint unnamed_probe_hint.cpp "Probe")
+  set_tests_properties(headers.unnamed_probe_hint PROPERTIES
+    PASS_REGULAR_EXPRESSION "write [.]readiness = Probe")
+endif()
+
 # Other projects build these; this target shows them to clang-tidy.
 add_library(consumers OBJECT EXCLUDE_FROM_ALL ../packaging/consumer/core.cpp
   ../packaging/consumer/full.cpp ../packaging/consumer/tls.cpp

@@ -50,8 +50,12 @@ PROBEKIT_DECL Monitor::~Monitor() {
 
 PROBEKIT_DECL const Executor& Monitor::get_executor() const noexcept { return engine_->executor(); }
 
-PROBEKIT_DECL Expected<void> Monitor::add(std::string_view name, Target target,
-                                          const Probes& probes, Start start) {
+// Compilers quote the line of `probes` when they refuse that argument, so it carries the usual
+// fixes, here and in the declaration.
+PROBEKIT_DECL Expected<void> Monitor::add(
+    std::string_view name, Target target,
+    const Probes& probes,  // write .readiness = Probe{...}, and 500ms rather than 0.5s
+    Start start) {
   Expected<Settings> settings = prepare(name, std::move(target), probes);
   if (!settings) return settings.error();
   const auto lock = engine_->lock();
@@ -64,8 +68,9 @@ PROBEKIT_DECL Expected<void> Monitor::add(std::string_view name, Target target,
   return {};
 }
 
-PROBEKIT_DECL Expected<void> Monitor::replace(std::string_view name, Target target,
-                                              const Probes& probes) {
+PROBEKIT_DECL Expected<void> Monitor::replace(
+    std::string_view name, Target target,
+    const Probes& probes) {  // write .readiness = Probe{...}, and 500ms rather than 0.5s
   Expected<Settings> settings = prepare(name, std::move(target), probes);
   if (!settings) return settings.error();
   const bool found = change(name, [&](Entry& entry, TimePoint now) {
