@@ -90,7 +90,7 @@ void tell_what_is_ignored(const std::vector<Container>& containers, const Option
   for (const auto& note : pk::manifest::run_notes(containers)) say("note: " + to_string(note));
   const std::vector<std::string>& files = options.manifest.files;
   if (std::find(files.begin(), files.end(), "-") != files.end() &&
-      std::any_of(containers.begin(), containers.end(), std::mem_fn(&Container::reads_stdin))) {
+      std::any_of(containers.begin(), containers.end(), std::mem_fn(&Container::inherit_stdin))) {
     say("note: stdin: the manifest was read from standard input, so nothing is left of it");
   }
 }

@@ -104,8 +104,8 @@ struct Container {
   SecurityContext security{};
   /// `restartPolicyRules`.
   std::vector<RestartRule> restart_rules{};
-  /// `stdin`.
-  bool reads_stdin = false;
+  /// `stdin`, which becomes `Workload::inherit_stdin`.
+  bool inherit_stdin = false;
   /// The pod's `activeDeadlineSeconds`, which only a group keeps to. Default: none.
   std::optional<Duration> active_deadline{};
   /// For `run_notes`, which names the fields of it or its pod that probekit does not act on.

@@ -101,7 +101,7 @@ class Assembler {
     RunSettings& run = spec_->run;
     container.security = std::move(run.security);
     container.ignored = std::move(run.ignored);
-    container.reads_stdin = run.reads_stdin;
+    container.inherit_stdin = run.inherit_stdin;
     if (run.active_deadline) container.active_deadline = std::chrono::seconds{*run.active_deadline};
     for (RestartRuleSpec& rule : run.rules) {
       container.restart_rules.push_back(

@@ -164,7 +164,7 @@ Expected<Workload> to_workload(const Container& container) {
   workload.restart_policy = container.restart_policy;
   workload.termination_grace = container.termination_grace;
   workload.restart_rules = container.restart_rules;
-  workload.inherit_stdin = container.reads_stdin;
+  workload.inherit_stdin = container.inherit_stdin;
   return workload;
 }
 

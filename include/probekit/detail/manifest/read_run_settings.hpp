@@ -125,7 +125,7 @@ inline RunSettings read_run_settings(const Field& field, RunSettings run) {
   read_apart(field, run.fault, [&run](const Field& container) {
     read_identity(container["securityContext"], run.security);
     read_restart_rules(container, run.rules);
-    run.reads_stdin = container["stdin"].boolean();
+    run.inherit_stdin = container["stdin"].boolean();
   });
   find_ignored(field.node(), ignorable_in_container, run.ignored);
   find_ignored_user(field.node(), run.ignored);

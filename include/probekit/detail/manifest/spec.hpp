@@ -83,7 +83,7 @@ struct RunSettings {
   std::vector<RestartRuleSpec> rules{};
   std::vector<IgnoredField> ignored{};
   std::optional<std::int32_t> active_deadline{};
-  bool reads_stdin = false;
+  bool inherit_stdin = false;
   /// The first thing wrong with those fields.
   std::optional<Diagnostic> fault{};
 };
