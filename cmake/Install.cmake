@@ -18,7 +18,7 @@ install(FILES cmake/probekitCompile.cmake cmake/probekitComponents.cmake
   "${PROJECT_BINARY_DIR}/package/probekitConfigVersion.cmake"
   DESTINATION "${package_dir}")
 
-function(probekit_install_pkg_config name requires flags)
+function(probekit_install_pkg_config name requires cflags libs)
   file(RELATIVE_PATH include_path
     "${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
   configure_file(cmake/probekit.pc.in package/${name}.pc @ONLY)
@@ -26,10 +26,17 @@ function(probekit_install_pkg_config name requires flags)
     DESTINATION "${CMAKE_INSTALL_DATADIR}/pkgconfig")
 endfunction()
 
+set(core_cflags -pthread)
+set(core_libs -pthread)
+if(MINGW)
+  string(APPEND core_cflags " -D_WIN32_WINNT=0x0A00 -DWIN32_LEAN_AND_MEAN= -Wa,-mbig-obj")
+  string(APPEND core_libs " -lws2_32 -lmswsock -liphlpapi -lcrypt32")
+endif()
+
 # Asio is not required by name: Debian 12's has no pkg-config file.
-probekit_install_pkg_config(probekit-core "" -pthread)
-probekit_install_pkg_config(probekit-tls "probekit-core, openssl >= 3" "")
-probekit_install_pkg_config(probekit-grpc "probekit-tls, libnghttp2" "")
-probekit_install_pkg_config(probekit-http "probekit-grpc, libllhttp" "")
-probekit_install_pkg_config(probekit-manifest "probekit-http, yaml-0.1" "")
-probekit_install_pkg_config(probekit "probekit-manifest" "")
+probekit_install_pkg_config(probekit-core "" "${core_cflags}" "${core_libs}")
+probekit_install_pkg_config(probekit-tls "probekit-core, openssl >= 3" "" "")
+probekit_install_pkg_config(probekit-grpc "probekit-tls, libnghttp2" "" "")
+probekit_install_pkg_config(probekit-http "probekit-grpc, libllhttp" "" "")
+probekit_install_pkg_config(probekit-manifest "probekit-http, yaml-0.1" "" "")
+probekit_install_pkg_config(probekit "probekit-manifest" "" "")
