@@ -8,6 +8,7 @@
 #include <probekit/detail/net/socket_calls.hpp>
 #include <probekit/detail/tls/pem.hpp>
 #include <probekit/probekit.hpp>
+#include <probekit/url.hpp>
 
 #include "support/catch.hpp"
 #include "support/certificates.hpp"
@@ -114,6 +115,14 @@ TEST_CASE("a path is UTF-8") {
           INVALID_FILE_ATTRIBUTES);
   CHECK(pk::check(pk::FileCheck{.path = path}, ample));
   CHECK(pk::check(pk::FileCheck{.path = path + "/absent"}, ample).reason == pk::Reason::mismatch);
+}
+
+TEST_CASE("a file URL may have a slash before its drive") {
+  const support::TempDir dir;
+  const std::string path = "Z:" + dir.write("ready", "");
+  const auto probe = pk::probe_from_url(GENERATE(as<std::string>{}, "file://", "file:///") + path);
+  REQUIRE(probe);
+  CHECK(pk::check(*probe, {.working_directory = "C:/"}, ample));
 }
 
 TEST_CASE("the system's roots are those of Windows' store that may vouch for a server") {

@@ -19,8 +19,12 @@ namespace probekit::detail {
 /// What parts the folders in a variable such as `SSL_CERT_DIR`.
 inline constexpr char folder_list_separator = ';';
 
-/// MSVC's `path` would take the text to be in the local code page.
-inline std::filesystem::path to_path(std::string_view text) { return widen(text); }
+/// MSVC's `path` would take the text to be in the local code page. A `file:///C:/name` URL leaves
+/// a slash before the drive, which no path has.
+inline std::filesystem::path to_path(std::string_view text) {
+  if (text.size() > 3 && text[0] == '/' && text[2] == ':' && text[3] == '/') text.remove_prefix(1);
+  return widen(text);
+}
 
 inline std::string path_text(const std::filesystem::path& path) { return narrow(path.native()); }
 
