@@ -1,11 +1,14 @@
 // Probes inside namespaces that these tests make. A user namespace lets any user do so.
 
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <chrono>
 #include <csignal>
 #include <filesystem>
 #include <string>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -16,6 +19,7 @@
 #include "support/resources.hpp"
 #include "support/server.hpp"
 
+#include <probekit/detail/os/processes.hpp>
 #include <probekit/manifest_handlers.hpp>
 #include <probekit/namespaces.hpp>
 
@@ -196,6 +200,27 @@ TEST_CASE("A container that has vanished is unknown, even in mid-command", "[lin
   CHECK(request.status == pk::Status::unknown);
   CHECK(request.message.ends_with("dialer: no such process"));
   CHECK(pk::Namespaces::of(0).error().message == "process 0: no such process");
+}
+
+TEST_CASE("A process has ended even at the moment that it is reaped", "[linux]") {
+  int seen_alive = 0;
+  for (int round = 0; round < 200; ++round) {
+    const pid_t pid = ::fork();
+    if (pid == 0) ::_exit(0);
+    pk::detail::Descriptor process;
+    REQUIRE(pk::detail::open_process_directory(pid, process) == 0);
+    siginfo_t info{};
+    REQUIRE(::waitid(P_PID, static_cast<id_t>(pid), &info, WEXITED | WNOWAIT) == 0);
+
+    std::atomic<bool> reaped = false;
+    std::thread reaper{[&] {
+      ::waitpid(pid, nullptr, 0);
+      reaped = true;
+    }};
+    while (!reaped) seen_alive += pk::detail::has_ended(process.get()) ? 0 : 1;
+    reaper.join();
+  }
+  CHECK(seen_alive == 0);
 }
 
 TEST_CASE("A shortage of descriptors is never blamed on the container", "[linux]") {

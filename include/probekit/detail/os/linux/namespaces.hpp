@@ -38,8 +38,13 @@ inline int open_process_directory(int pid, Descriptor& process) {
 
 /// True of a zombie too, which has left its namespaces.
 inline bool has_ended(int process) noexcept {
-  struct stat status{};
-  return ::fstatat(process, "ns/net", &status, 0) != 0 && (errno == ENOENT || errno == ESRCH);
+  const auto look = [process] {
+    struct stat status{};
+    return ::fstatat(process, "ns/net", &status, 0) == 0 ? 0 : errno;
+  };
+  int error = look();
+  if (error == EACCES) error = look();  // The kernel also says so if it is reaped during the look.
+  return error == ENOENT || error == ESRCH;
 }
 
 /// The environment that the process was started with: entries that each end in NUL.
